@@ -1,0 +1,234 @@
+"""Time doceval beside its peers, each in its own environment, and check our counts: run.py [ROW...].
+
+Needs a POSIX system. Everything is kept under .bench/.
+"""
+
+import difflib
+import json
+import os
+import platform
+import shutil
+import subprocess
+import sys
+import time
+from collections.abc import Callable
+from functools import cache
+from pathlib import Path
+from typing import Any, NamedTuple
+
+BENCH = Path(__file__).resolve().parent
+HOME = BENCH.parent / ".bench"
+PACKAGES = {
+    "ours": ["--editable", str(BENCH.parent)],
+    "doceval": ["doceval==0.5.1"],
+    "omni": ["omni-extract-bench"],
+    "inspect": ["inspect-ai", "openai"],
+}
+
+
+class Measured(NamedTuple):
+    seconds: float
+    megabytes: float
+    output: str = ""
+
+
+@cache
+def program(environment: str, name: str) -> Path:
+    folder = HOME / f"venv-{platform.python_version()}-{environment}"
+    if not (folder / "ready").exists():
+        subprocess.run([sys.executable, "-m", "venv", folder], check=True)
+        subprocess.run([folder / "bin/pip", "install", "--quiet", *PACKAGES[environment]], check=True)
+        (folder / "ready").touch()
+    if environment == "ours":
+        # pip compiles the peers as it installs them.
+        subprocess.run([folder / "bin/python", "-m", "compileall", "-q", BENCH.parent / "src"], check=True)
+    return folder / "bin" / name
+
+
+def workload(kind: str, size: int) -> Path:
+    folder = HOME / f"{kind}-{size}"
+    if not (folder / "truth.json").exists():
+        shutil.rmtree(folder, ignore_errors=True)
+        subprocess.run([sys.executable, BENCH / "workloads.py", kind, str(size), folder], check=True)
+    return folder
+
+
+def measure(folder: Path, *commands: list[Any], env: dict[str, str] | None = None) -> Measured:
+    """The wall time of the commands in turn, and the most memory that one process took."""
+    for leftover in ("out", ".doceval"):
+        shutil.rmtree(folder / leftover, ignore_errors=True)
+    (folder / "out").mkdir()
+    started, peak, output = time.perf_counter(), 0.0, ""
+    for command in commands:
+        process = subprocess.Popen(command, cwd=folder, stdout=subprocess.PIPE, text=True, env=os.environ | (env or {}))
+        output = process.stdout.read()
+        _, status, usage = os.wait4(process.pid, 0)
+        if status:
+            sys.exit(f"failed: {command}")
+        peak = max(peak, usage.ru_maxrss / (1 << 20 if sys.platform == "darwin" else 1 << 10))
+    return Measured(time.perf_counter() - started, peak, output)
+
+
+def best(*sides: Callable[[], Measured], rounds: int = 3) -> list[Measured]:
+    """The sides take turns, so that a busy moment hurts them alike."""
+    return [min(times) for times in zip(*([side() for side in sides] for _ in range(rounds)), strict=True)]
+
+
+def check(folder: Path, found: int) -> None:
+    (truth,) = json.loads((folder / "truth.json").read_text()).values()
+    # Rows that were dropped and invented can agree on a cell by chance, and exact pairing must count it.
+    chance = truth // 500 if folder.name.startswith(("nested", "table")) else 0
+    if not truth <= found <= truth + chance:
+        sys.exit(f"{folder.name}: we count {found}, but the right count is {truth}")
+
+
+def reported(path: Path) -> int:
+    with path.open(encoding="utf-8") as report:
+        return next(int(line.split(":")[1].strip(" ,\n")) for line in report if '"fields_correct"' in line)
+
+
+def show(work: str, ours: Measured, peer_name: str, peer: Measured, target: str) -> None:
+    ours_cell, peer_cell = (
+        f"{side.seconds:,.3f} s" + (f", {side.megabytes:,.0f} MB" if side.megabytes else "") for side in (ours, peer)
+    )
+    ratio = peer.seconds / ours.seconds
+    print(
+        f"| {work} | {ours_cell} | {peer_name}: {peer_cell} | {ratio:,.{1 if ratio > 1 else 2}f}x | {target} |",
+        flush=True,
+    )
+
+
+def scoring(kind: str, size: int, peer: str, target: str, our_tool: str = "ours") -> None:
+    folder = workload(kind, size)
+
+    def side(environment: str, tool: str) -> Callable[[], Measured]:
+        def run() -> Measured:
+            measured = measure(folder, [program(environment, "python"), BENCH / "score_with.py", tool, folder])
+            return measured._replace(seconds=json.loads(measured.output)["seconds"])
+
+        return run
+
+    ours, theirs = best(side("ours", our_tool), side(peer, "compare_dicts" if peer == "doceval" else peer))
+    check(folder, json.loads(ours.output)["fields_correct"])
+    show(f"`{'doceval.score' if our_tool == 'ours' else our_tool}`, {kind} {size:,}", ours, peer, theirs, target)
+
+
+def whole_run(environment: str) -> Measured:
+    folder = workload("files", 20_000)
+    flags = "--docs docs --labels labels.jsonl --extractor echo:extract --quiet --output out/r.md --json-out out/r.json"
+    measured = measure(folder, [program(environment, "doceval"), "run", *flags.split()])
+    check(folder, reported(folder / "out/r.json"))
+    return measured
+
+
+def evaluation(folder: Path, first: str) -> Measured:
+    second = "evaluate --dataset dataset.jsonl --fields fields.json --results out/run --output out/report"
+    measured = measure(folder, *([program("ours", "structeval"), *command.split()] for command in (first, second)))
+    check(folder, reported(folder / "out/report/report.json"))
+    return measured
+
+
+def files() -> None:
+    answers = workload("answers", 20_000)
+    ours, peer, imported = best(
+        lambda: whole_run("ours"),
+        lambda: whole_run("doceval"),
+        lambda: evaluation(answers, "import-results --input answers.jsonl --output out/run"),
+    )
+    show("`doceval run`, files 20,000", ours, "doceval", peer, "2x")
+    show("`import-results` + `evaluate`, answers 20,000", imported, "the run above", peer, "1x")
+
+
+def overlap() -> None:
+    folder = workload("overlap", 5000)
+    flags = "scan-overlap --examples examples.jsonl --tests tests.jsonl --output out/found.json"
+    (ours,) = best(lambda: measure(folder, [program("ours", "structeval"), *flags.split()]))
+    check(folder, json.loads(ours.output)["findings"])
+    examples, tests = (
+        [json.loads(line)["text"].replace(" ", "") for line in (folder / name).read_text().splitlines()]
+        for name in ("examples.jsonl", "tests.jsonl")
+    )
+    started = time.perf_counter()
+    for example, test in zip(examples, reversed(tests), strict=False):
+        difflib.SequenceMatcher(None, example, test, autojunk=False).ratio()
+    every_pair = Measured((time.perf_counter() - started) * len(tests), 0)
+    show("`scan-overlap`, overlap 5,000", ours, "difflib, scaled from 500 pairs", every_pair, "3,000x")
+
+
+def calls() -> None:
+    folder = workload("answers", 1000)
+    service = subprocess.Popen([program("ours", "python"), BENCH / "service.py", folder], stdout=subprocess.PIPE)
+    try:
+        url = f"http://127.0.0.1:{int(service.stdout.readline())}/v1"
+        (folder / "config.json").write_text(json.dumps({"base_url": url, "model": "m"}))
+        shutil.copy(BENCH / "inspect_task.py", folder)
+        run = "run --dataset dataset.jsonl --prompts prompts --fields fields.json --output out/run --adapter openai"
+        flags = "eval inspect_task.py --model openai-api/local/m --max-connections 16 --display none --log-dir out"
+        inspect = [program("inspect", "inspect"), *flags.split(), "-T", f"dataset={folder / 'dataset.jsonl'}"]
+        ours, peer = best(
+            lambda: evaluation(folder, f"{run} --adapter-config config.json"),
+            lambda: measure(folder, inspect, env={"LOCAL_BASE_URL": url, "LOCAL_API_KEY": "none"}),
+            rounds=2,
+        )
+    finally:
+        service.terminate()
+    show("`run` + `evaluate`, 1,000 calls of 50 ms", ours, "Inspect", peer, "8x")
+
+
+def start_up() -> None:
+    HOME.mkdir(exist_ok=True)
+    sides = (lambda name=name: measure(HOME, [program(name, "doceval"), "--help"]) for name in ("ours", "doceval"))
+    ours, peer = best(*sides, rounds=10)
+    show("`doceval --help`", ours, "doceval", peer, "1x")
+
+
+def growth() -> None:
+    def score(size: int) -> Measured:
+        folder = workload("flat", size)
+        flags = "score --labels labels.jsonl --predictions predictions.jsonl --json-out out/r.json"
+        measured = measure(folder, [program("ours", "doceval"), *flags.split()])
+        check(folder, reported(folder / "out/r.json"))
+        return measured
+
+    small, large = best(lambda: score(20_000), lambda: score(200_000), rounds=2)
+    show(
+        "`doceval score`, flat 200,000", large, "11 times ours at 20,000", Measured(11 * small.seconds, 0), "1x, 300 MB"
+    )
+    show(
+        "`doceval score`, flat 1,000,000",
+        score(1_000_000),
+        "5 times ours at 200,000",
+        Measured(5 * large.seconds, 0),
+        "runs",
+    )
+
+
+def workers() -> None:
+    folder = workload("files", 200)
+    (folder / "busy.py").write_text(
+        "import json\n\n\ndef extract(data, path):\n    sum(n * n for n in range(2_000_000))\n    return json.loads(data)\n"
+    )
+    flags = "run --docs docs --labels labels.jsonl --extractor busy:extract --quiet --output out/r.md --workers"
+    sides = (lambda n=n: measure(folder, [program("ours", "doceval"), *flags.split(), n]) for n in "21")
+    two, one = best(*sides, rounds=2)
+    show("`--workers 2`, CPU-bound extractor", two, "one worker", one, "1.8x")
+
+
+ROWS: dict[str, Callable[[], None]] = {
+    "flat": lambda: scoring("flat", 20_000, "doceval", "2x"),
+    "fields": lambda: scoring("flat", 20_000, "doceval", "none", "compare_dicts"),
+    "nested": lambda: scoring("nested", 500, "omni", "20x"),
+    "table": lambda: scoring("table", 5000, "omni", "10x, a quarter of the memory"),
+    "files": files,
+    "overlap": overlap,
+    "calls": calls,
+    "help": start_up,
+    "workers": workers,
+    "growth": growth,
+}
+
+if __name__ == "__main__":
+    print(f"Python {platform.python_version()}, {platform.system()} {platform.machine()}, {os.cpu_count()} cores\n")
+    print("| Work | Ours | Against | Ratio | Target |\n|---|---|---|---|---|", flush=True)
+    for name in sys.argv[1:] or ROWS:
+        ROWS[name]()

@@ -1,0 +1,3 @@
+from doceval.cli import main
+
+main(prog_name="doceval")

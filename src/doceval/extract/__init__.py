@@ -1,0 +1,1 @@
+"""Tasks to answers: functions, commands and APIs."""

@@ -1,0 +1,1 @@
+"""Files to cases, schemas, prompts and saved answers."""

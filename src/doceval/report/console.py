@@ -1,0 +1,129 @@
+"""What the commands print."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+from doceval.report import words
+from doceval.report.layout import text_table, visible
+from doceval.report.words import dollars, percent, points
+from doceval.types import Change, Comparison, DocResult, Finding, RunResult
+
+_LISTED = 5
+_FINDINGS = {
+    "unpaired": "Unpaired files",
+    "duplicate": "Duplicate documents",
+    "schema": "Labels that break the schema",
+    "field_name": "Field names to check",
+    "ambiguous": "Ambiguous dates and numbers",
+    "not_in_text": "Label values that are not in their text (fine if you reworded them)",
+}
+
+
+def document_line(position: int, total: int, name: str, result: DocResult) -> str:
+    outcome = f"{result.fields_correct}/{result.fields_total} ({percent(result.accuracy, 0)})  {result.duration_s:.1f}s"
+    if result.error is not None:
+        outcome = f"ERROR: {result.error}"
+    elif result.cost_usd is not None:
+        outcome += f"  {dollars(result.cost_usd)}"
+    return visible(f"[{position:3d}/{total}] {name} ... {outcome}")
+
+
+def run_summary(results: list[RunResult], comparison: Comparison | None) -> Iterator[str]:
+    yield "=" * 50
+    if any(result.reply_metrics for result in results):
+        yield from (*text_table(words.variant_table(results)), "")
+    if comparison:
+        yield from comparison_summary(comparison, with_values=False)
+    else:
+        yield from _one_run(results[0])
+    if cautions := list(dict.fromkeys(line for result in results for line in words.cautions(result))):
+        yield from (*(f"Note: {visible(line)}" for line in cautions), "")
+
+
+def _one_run(result: RunResult) -> Iterator[str]:
+    accuracy = percent(result.fields_correct / max(result.fields_total, 1))
+    yield f"Overall: {result.fields_correct}/{result.fields_total} fields correct ({accuracy})"
+    yield from (f"Successful: {result.successful}  Failed: {result.failed}", "")
+    if result.failure_modes:
+        yield from ("Failure modes:", *(f"  {mode:<16}: {count}" for mode, count in result.failure_modes.items()), "")
+    if result.total_cost_usd is not None:
+        yield from (
+            f"Cost: {dollars(result.avg_cost_per_doc_usd)}/doc avg  ({dollars(result.total_cost_usd)} total)",
+            "",
+        )
+    yield from ("In context:", *text_table(words.side_figures(result), left=2), "")
+    if fixes := result.fix_first[:_LISTED]:
+        rows = [[fix.field, fix.cause, f"{fix.count:,} wrong", f"{fix.points:.1f} points"] for fix in fixes]
+        yield from ("Fix first:", *text_table(rows, left=2), "")
+
+
+def comparison_summary(comparison: Comparison, with_values: bool = True) -> Iterator[str]:
+    opening, *steps = map(visible, words.verdicts(comparison))
+    yield from (
+        opening,
+        "",
+        f"On {comparison.documents:,} documents:",
+        *text_table(words.ranking_table(comparison)),
+        "",
+    )
+    if steps:
+        yield from (*(f"  {step}" for step in steps), "")
+    yield from (f"{visible(note)}\n" for note in comparison.notes)
+    if not with_values:
+        return
+    for change in comparison.changes:
+        yield from _change(change, is_alone=not steps)
+    if suspects := comparison.suspect_labels[: 2 * _LISTED]:
+        yield f"Suspect labels, where most runs agree against the label ({comparison.suspect_label_count:,}):"
+        rows = [
+            [one.doc, one.field, _value(one.label), _value(one.agreed_value), str(len(one.runs))] for one in suspects
+        ]
+        yield from (
+            *text_table([["Document", "Field", "Label", "Runs say", "Runs"], *rows], left=4),
+            f"  {words.SUSPECT_CAVEAT}",
+            "",
+        )
+
+
+def _change(change: Change, is_alone: bool) -> Iterator[str]:
+    yield visible(
+        f"From {change.gap.a} to {change.gap.b}: {change.fixed_count:,} values fixed, {change.broken_count:,} broken."
+    )
+    moves = [move for move in change.fields if move.real or is_alone][: 2 * _LISTED]
+    if moves:
+        rows = [
+            [
+                move.field,
+                percent(move.before),
+                percent(move.after),
+                points(move.difference),
+                "real" if move.real else "may be noise",
+            ]
+            for move in moves
+        ]
+        yield from text_table([["Field", "Before", "After", "Points", "Adjusted"], *rows])
+    for heading, values in (("Broken", change.broken), ("Fixed", change.fixed)) if is_alone else ():
+        if values:
+            rows = [
+                [one.doc, one.field, *map(_value, (one.expected, one.before, one.after))] for one in values[:_LISTED]
+            ]
+            yield from ("", *text_table([[heading, "Field", "Label", "Before", "After"], *rows], left=5))
+    yield ""
+
+
+def _value(text: str) -> str:
+    return visible(text, 36) or "(empty)"
+
+
+def findings_summary(findings: Sequence[Finding], documents: int, most: int | None) -> Iterator[str]:
+    counts = Counter(finding.kind for finding in findings)
+    for kind, heading in _FINDINGS.items():
+        if counts[kind]:
+            listed = [finding for finding in findings if finding.kind == kind][:most]
+            yield from (
+                f"{heading}: {counts[kind]:,}",
+                *(visible(f"  {one.where}: {one.message}", 300) for one in listed),
+            )
+            yield f"  and {counts[kind] - len(listed):,} more; --all lists them\n" if len(listed) < counts[kind] else ""
+    errors = sum(finding.is_error for finding in findings)
+    yield f"Checked {documents:,} documents: {errors:,} to fix, {len(findings) - errors:,} to look at."

@@ -1,0 +1,132 @@
+"""The HTML report: one file with the figures as JSON, and the script that draws them."""
+
+import html
+import os
+import re
+from collections import Counter
+from dataclasses import replace
+from importlib.resources import files
+from pathlib import Path
+from typing import Any
+from urllib.parse import quote
+
+from doceval.jsontext import encode
+from doceval.model import column_of, slice_name
+from doceval.report import words
+from doceval.report.files import write_text
+from doceval.types import Comparison, DocResult, RunResult
+
+# The page must open quickly however large the run. The figures always cover everything.
+_MOST_DOCUMENTS, _MOST_CELLS, _MOST_CELLS_IN_ONE, _LONGEST_VALUE, _MOST_CHARACTERS = (
+    1000,
+    120_000,
+    3000,
+    2000,
+    12_000_000,
+)
+# Past half the room, a document is taken only if it shows something that has fewer examples than this.
+_EXAMPLES_OF_EACH = 10
+
+
+def write_html(path: Path, results: list[RunResult], comparison: Comparison | None) -> None:
+    verdicts = words.verdicts(comparison) if comparison else [_headline(results[0])]
+    data = {
+        "verdicts": verdicts,
+        "runs": [_run(result, len(results), path.resolve().parent) for result in results],
+        "comparison": comparison,
+        "changeVerdicts": [words.verdict(change.gap) for change in comparison.changes] if comparison else [],
+        "variants": words.variant_table(results) if any(result.reply_metrics for result in results) else None,
+        "meanings": words.MEANINGS,
+        "suspectCaveat": words.SUSPECT_CAVEAT,
+    }
+    page = files(__package__) / "page"
+    parts = {
+        "verdict": html.escape(verdicts[0]),
+        "style": (page / "style.css").read_text("utf-8"),
+        "script": "\n".join(
+            (page / f"{name}.js").read_text("utf-8") for name in ("parts", "documents", "comparison", "run")
+        ),
+        # With no "<" in it, no value can end the script element.
+        "data": encode(data).decode().replace("<", "\\u003c"),
+    }
+    write_text(path, re.sub(r"\{\{(\w+)\}\}", lambda mark: parts[mark[1]], (page / "page.html").read_text("utf-8")))
+
+
+def _headline(result: RunResult) -> str:
+    accuracy = words.percent(result.fields_correct / max(result.fields_total, 1))
+    interval = words.span(result.accuracy_interval)
+    return f"{result.extractor_name} gets {accuracy} of fields right (95% interval {interval})."
+
+
+def _run(result: RunResult, share: int, folder: Path) -> dict[str, Any]:
+    by_field = {name: replace(stats, examples=[]) for name, stats in result.by_field.items()}
+    return {
+        "result": replace(
+            result, documents=[], errors=result.errors[: len(result.errors) - result.failed][:200], by_field=by_field
+        ),
+        "figures": words.side_figures(result)[1:],
+        "cautions": words.cautions(result),
+        "units": len(result.documents),
+        "documents": _choose_documents(result, share, folder),
+    }
+
+
+def _choose_documents(result: RunResult, share: int, folder: Path) -> list[dict[str, Any]]:
+    chosen: list[dict[str, Any]] = []
+    shown = Counter[tuple[str, str | None]]()
+    cells = characters = 0
+    is_small = len(result.documents) <= _MOST_DOCUMENTS // 2 and result.fields_total <= _MOST_CELLS // share // 2
+    for index in (*result.hardest, *(at for at in range(len(result.documents)) if at not in result.hardest)):
+        fullness = max(
+            len(chosen) / _MOST_DOCUMENTS, cells * share / _MOST_CELLS, characters * share / _MOST_CHARACTERS
+        )
+        if fullness >= 1:
+            break
+        document = result.documents[index]
+        if document.fields_correct == document.fields_total and not is_small:
+            continue
+        topics = {
+            (column_of(field.field), field.cause or field.failure_mode) for field in document.fields if not field.match
+        }
+        topics |= {(key, slice_name(value)) for key, value in document.metadata.items() if key in result.slices}
+        if is_small or fullness < 0.5 or any(shown[topic] < _EXAMPLES_OF_EACH for topic in topics):
+            shown.update(topics)
+            chosen.append(_document(document, folder))
+            cells += len(chosen[-1]["fields"])
+            characters += len(encode(chosen[-1]))
+    return chosen
+
+
+def _document(document: DocResult, folder: Path) -> dict[str, Any]:
+    fields = document.fields
+    if len(fields) > _MOST_CELLS_IN_ONE:
+        wrong_rows = {field.field.rpartition("]")[0] for field in fields if not field.match} | {""}
+        fields = [field for field in fields if field.field.rpartition("]")[0] in wrong_rows][:_MOST_CELLS_IN_ONE]
+    return {
+        "name": document.filename,
+        "repeat": document.repeat,
+        "correct": document.fields_correct,
+        "total": document.fields_total,
+        "error": document.error,
+        "meta": {
+            key: [_clip(slice_name(item)) for item in (value if type(value) is list else [value])]
+            for key, value in document.metadata.items()
+        },
+        "link": _link(document.path, folder) if document.path else None,
+        "fields": [
+            [one.field, _clip(one.expected), _clip(one.actual), one.failure_mode, one.cause, one.in_source]
+            for one in fields
+        ],
+        "quotes": [[one.field, _clip(one.text), one.in_source, one.has_value] for one in document.quotes[:200]],
+    }
+
+
+def _clip(text: str) -> str:
+    return text if len(text) <= _LONGEST_VALUE else f"{text[:_LONGEST_VALUE]}…"
+
+
+def _link(path: str, folder: Path) -> str:
+    try:
+        return "./" + quote(Path(os.path.relpath(os.path.realpath(path), folder)).as_posix())
+    except ValueError:  # On Windows, the two may be on different drives.
+        return Path(path).resolve().as_uri()

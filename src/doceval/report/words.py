@@ -1,0 +1,152 @@
+"""The sentences and figures that all reports share."""
+
+from typing import Any
+
+from doceval.types import Comparison, Gap, Interval, RunResult
+
+MEANINGS = {
+    "missed_field": "the label has a value and the output has none",
+    "hallucination": "the output has a value and the label has none",
+    "wrong_format": "two numbers, dates or times differ",
+    "wrong_value": "other values differ",
+    "ambiguous": "another reading would match; a rule settles it",
+    "day_month_swapped": "day and month are swapped",
+    "power_of_ten": "off by a power of ten",
+    "sign": "the sign is wrong",
+    "rounding": "rounded or cut short",
+    "currency_or_unit": "the same amount in another currency or unit",
+    "near_miss": "a few characters differ",
+    "partial_value": "one is part of the other",
+    "other_field": "the value belongs to another field",
+    "missing_row": "the row is missing",
+    "invented_row": "the row is not in the label",
+    "unlabelled": "the label lacks the key",
+    "not_in_source": "the value is nowhere in the source",
+    "no_answer": "the document got no readable answer",
+}
+SUSPECT_CAVEAT = "Runs that share code or a model also share mistakes, so read the document before changing a label."
+
+
+def percent(share: float | None, places: int = 1) -> str:
+    if share is None:
+        return "–"
+    # Only all right may show as 100%.
+    return f"{min(share, 1 - 10 ** -(places + 2)) if share < 1 else share:.{places}%}"
+
+
+def span(interval: Interval) -> str:
+    return f"{percent(interval[0])[:-1]}–{percent(interval[1])}"
+
+
+def points(difference: float) -> str:
+    return f"{difference * 100:+.1f}"
+
+
+def dollars(amount: float | None) -> str:
+    if amount is None:
+        return "–"
+    return f"${amount:.6f}" if 0 < amount < 0.00005 else f"${amount:.4f}"
+
+
+def seconds(amount: float | None) -> str:
+    return "–" if amount is None else f"{amount:.2f}s"
+
+
+def p_value(value: float) -> str:
+    return "p < 0.001" if value < 0.001 else f"p = {value:.3f}"
+
+
+def verdict(gap: Gap) -> str:
+    adjusted = p_value(gap.adjusted_p_value) + (" adjusted" if gap.adjusted_p_value != gap.p_value else "")
+    evidence = f"95% interval {points(gap.interval[0])} to {points(gap.interval[1])}, {adjusted}"
+    size = f"{abs(gap.difference) * 100:.1f} points"
+    if gap.real:
+        return f"{gap.b} is {'better' if gap.difference > 0 else 'worse'} than {gap.a} by {size} ({evidence})."
+    if not gap.difference:
+        return f"{gap.b} and {gap.a} score the same ({evidence})."
+    needed = (
+        f" About {gap.documents_needed:,} documents would settle a gap of this size." if gap.documents_needed else ""
+    )
+    side = "ahead of" if gap.difference > 0 else "behind"
+    return f"{gap.b} is {size} {side} {gap.a}, which may be noise ({evidence}).{needed}"
+
+
+def verdicts(comparison: Comparison) -> list[str]:
+    """For two runs, their gap. For more, the leader's standing and then each step down the ranking."""
+    if len(comparison.gaps) == 1:
+        return [verdict(comparison.gaps[0])]
+    leader = comparison.ranking[0]
+    opening = f"{leader.name} leads, and its lead over every other run is real."
+    if leader.tied_with:
+        opening = f"{leader.name} scores highest, but can't be told apart from {', '.join(leader.tied_with)}."
+    gaps = {(gap.a, gap.b): gap for gap in comparison.gaps}
+    steps = zip(comparison.ranking, comparison.ranking[1:], strict=False)
+    return [opening, *(verdict(gaps.get((one.name, other.name)) or gaps[other.name, one.name]) for one, other in steps)]
+
+
+def cautions(result: RunResult) -> list[str]:
+    """What a reader must know before trusting the headline."""
+    lines = list(result.notes)
+    if unpaired := len(result.errors) - result.failed:
+        names = ", ".join(error["filename"] for error in result.errors[: min(unpaired, 3)])
+        lines.append(f"{unpaired:,} unpaired, so not scored: {names}{', …' * (unpaired > 3)}")
+    if ambiguous := result.errors_by_cause.get("ambiguous"):
+        lines.append(
+            f"{ambiguous:,} ambiguous, and counted as wrong: another reading would match. "
+            "Settle them with --date-order, --decimal or a schema rule."
+        )
+    if result.unscored_keys:
+        keys = list(result.unscored_keys)
+        lines.append(f"Output keys with no label, so not scored: {', '.join(keys[:8])}{', …' * (len(keys) > 8)}")
+    return lines
+
+
+def side_figures(result: RunResult) -> list[tuple[str, str]]:
+    figures = [
+        ("95% interval", span(result.accuracy_interval)),
+        ("Answered documents only", percent(result.answered_accuracy)),
+        ("Mean over documents", percent(result.mean_document_accuracy)),
+        ("Precision / recall / F1", " / ".join(map(percent, (result.precision, result.recall, result.f1)))),
+        ("An empty output would score", percent(result.empty_baseline)),
+    ]
+    if checked := result.wrong_values_in_source + result.wrong_values_not_in_source:
+        figures.append(("Wrong values not in the source", f"{result.wrong_values_not_in_source:,} of {checked:,}"))
+    return figures
+
+
+_VARIANT_HEADINGS = {
+    "en": (
+        "Model × prompt|Accuracy|95% interval|Readable|Structure|Evidence|Quote has value|Unsupported fills"
+        "|Consistency|Latency|Cost"
+    ),
+    "zh": "模型 × 提示词|准确率|95% 区间|可读取|结构|原文依据|引文含值|补写|重复一致|耗时|费用",
+}
+_VARIANT_RATES = (
+    "readable_rate", "structure_pass_rate", "evidence_pass_rate", "quote_contains_value_rate",
+    "unsupported_fill_rate", "repeat_field_consistency",
+)  # fmt: skip
+
+
+def variant_table(results: list[RunResult], language: str = "en") -> list[list[str]]:
+    """A heading row, then one row for each model and prompt."""
+    rows = [_VARIANT_HEADINGS[language].split("|")]
+    for result in results:
+        metrics: dict[str, Any] = result.reply_metrics or {}
+        cost = dollars(result.total_cost_usd) + "+" * bool(
+            result.total_cost_usd and metrics.get("answers_without_cost")
+        )
+        accuracy = [percent(result.overall_accuracy), span(result.accuracy_interval)]
+        rates = [percent(metrics.get(name)) for name in _VARIANT_RATES]
+        rows.append([result.extractor_name, *accuracy, *rates, seconds(metrics.get("mean_latency_s")), cost])
+    return rows
+
+
+def ranking_table(comparison: Comparison) -> list[list[str]]:
+    ranks = {standing.name: standing.rank for standing in comparison.ranking}
+    rows = ["Run|Rank|Accuracy|95% interval|Doc mean|Failed|Cost/doc|Latency|Within noise of".split("|")]
+    for run in comparison.ranking:
+        accuracy = [percent(run.accuracy), span(run.accuracy_interval), percent(run.mean_document_accuracy)]
+        price = [dollars(run.avg_cost_per_doc_usd), seconds(run.mean_latency_s)]
+        ties = " ".join(f"#{rank}" for rank in sorted(ranks[name] for name in run.tied_with))
+        rows.append([run.name, f"#{run.rank}", *accuracy, str(run.failed), *price, ties or "–"])
+    return rows

@@ -1,0 +1,91 @@
+"""Scoring rules, whichever schema format they came from."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from decimal import Decimal
+from typing import Any
+
+TYPES = (
+    "string", "string_list", "number", "boolean", "id", "money", "percent",
+    "date", "datetime", "time", "phone", "email", "url",
+)  # fmt: skip
+DATE_ORDERS = ("DMY", "MDY", "YMD")
+DECIMAL_MARKS = (".", ",")
+LIST_ORDERS = ("set", "counted", "ordered")
+MISSING_VALUES = ("not_stated", "N/A")
+# Holds a field's options in a JSON Schema.
+KEYWORD = "x-doceval"
+
+
+def fold_name(name: str) -> str:
+    """Names that differ only in case or surrounding space are one name."""
+    return ".".join(part.strip() for part in name.casefold().split("."))
+
+
+@dataclass(eq=False)
+class Rule:
+    """How one field is compared. An object's or table's rule holds the rules of its fields."""
+
+    name: str = ""
+    type: str = "string"
+    is_list: bool = False
+    evidence: bool = True
+    description: str = ""
+    aliases: tuple[str, ...] = ()
+    ignore: bool = False
+    tolerance: Decimal | None = None
+    relative_tolerance: Decimal | None = None
+    similarity: float | None = None
+    equivalents: tuple[tuple[Any, ...], ...] = ()
+    any_of: bool = False
+    function: Callable[[Any, Any], object] | None = None
+    key: str | None = None
+    order: str | None = None
+    currency: str | None = None
+    fraction: bool = False
+    date_order: str | None = None
+    decimal: str | None = None
+    # The options as their author wrote them, for reports.
+    options: dict[str, Any] = field(default_factory=dict)
+    # By folded name, with "*" for any other name. A recursive schema makes this a graph with cycles.
+    children: dict[str, Rule] = field(default_factory=dict)
+
+    def walk(self) -> Iterator[tuple[str, Rule]]:
+        """Yield every rule below this one once, with its column name."""
+        seen, pending = {self}, [("", self)]
+        for prefix, parent in pending:
+            for rule in parent.children.values():
+                yield prefix + rule.name, rule
+                if rule not in seen:
+                    seen.add(rule)
+                    pending.append((prefix + rule.name + ("[]." if rule.is_list else "."), rule))
+
+
+@dataclass(eq=False)
+class Schema:
+    root: Rule = field(default_factory=Rule)
+    missing_values: tuple[str, ...] = MISSING_VALUES
+    date_order: str | None = None
+    decimal: str | None = None
+    # From fields.json: the fields that an answer gives in a value/status/evidence envelope.
+    fields: dict[str, Rule] = field(default_factory=dict)
+    # From JSON Schema or a Pydantic model.
+    json_schema: dict[str, Any] | None = None
+
+    def statements(self) -> list[str]:
+        """The rules that differ from the defaults, in words."""
+        lines = []
+        if self.missing_values != MISSING_VALUES:
+            lines.append(f"empty words: {', '.join(map(repr, self.missing_values)) or 'none'}")
+        if self.date_order:
+            lines.append(f"date order: {self.date_order}")
+        if self.decimal:
+            lines.append(f"decimal mark: {self.decimal!r}")
+        for column, rule in self.root.walk():
+            parts = [rule.type] if rule.type != "string" else []
+            parts += [name if value is True else f"{name} {value}" for name, value in rule.options.items() if value]
+            if parts:
+                lines.append(f"{column}: {', '.join(parts)}")
+        return lines

@@ -1,0 +1,1 @@
+"""Answers and labels to verdicts. Nothing here reads or writes a file."""

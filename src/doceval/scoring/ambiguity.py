@@ -1,0 +1,113 @@
+"""Recognise a mismatch that another fair reading would have made a match. It stays wrong until a rule settles it."""
+
+import datetime as dt
+import re
+from typing import Any
+
+from doceval.scoring.columns import SCALARS, Column
+from doceval.scoring.dates import Moment, read_moment
+from doceval.scoring.equality import Judge, magnitude
+from doceval.scoring.locales import possible_currencies
+from doceval.scoring.numbers import read_amount
+from doceval.scoring.values import BOOLEAN, MOMENT, NOTHING, NUMBER, TEXT, UNSETTLED, YES, Reading
+
+# A value as given, as read, and as folded text.
+Side = tuple[Any, Reading, str]
+
+_PLACEHOLDERS = frozenset(
+    (
+        "na",
+        "n.a.",
+        "none",
+        "null",
+        "nil",
+        "nan",
+        "-",
+        "--",
+        "unknown",
+        "not stated",
+        "not available",
+        "无",
+        "未知",
+        "未提及",
+    )
+)
+_RELATIVE_DAYS = frozenset(("today", "tomorrow", "yesterday", "今天", "明天", "昨天"))
+_LEGAL_FORMS = {"limited": "ltd", "incorporated": "inc", "corporation": "corp", "company": "co", "berhad": "bhd"}
+_LEDGER_SIDE = re.compile(r"(.*\d) ?(?:cr|dr)\.?")
+_NAMED_ZONE = re.compile(r".*\d:\d\d.* (?![ap]m)[a-z]{1,3}t")
+_PHONE = re.compile(r"\+?[\d ().-]{7,20}")
+_WEB_PREFIX = re.compile(r"^(?:https?://)?(?:www\.)?|/$")
+_SPREADSHEET_EPOCH = dt.date(1899, 12, 30)
+_BUDDHIST_ERA = 543
+
+
+def is_ambiguous(judge: Judge, column: Column, label: Side, output: Side) -> bool:
+    if type(label[0]) not in SCALARS or type(output[0]) not in SCALARS or max(len(label[2]), len(output[2])) > 200:
+        return False
+    wanted, given = _readings(judge, column, label), _readings(judge, column, output)
+    if len(wanted) + len(given) > 2 and any(judge.same(column, one, other) for one in wanted for other in given):
+        return True
+    return _could_mean(column, label, output) or _could_mean(column, output, label)
+
+
+def _readings(judge: Judge, column: Column, side: Side) -> list[Reading]:
+    choices, kind, _ = column.read(side[0])
+    return list(choices.values()) if kind is UNSETTLED and not judge.conventions.settle(column, choices) else [side[1]]
+
+
+def _could_mean(column: Column, side: Side, other: Side) -> bool:
+    """Whether `side`, read another way, is `other`."""
+    _, (key, kind, currency), text = side
+    _, (other_key, other_kind, other_currency), other_text = other
+    if text in _PLACEHOLDERS:
+        return other[1] is NOTHING or (text == "-" and other_key == 0)
+    if kind is NUMBER and other_kind is NUMBER:
+        if key == other_key:
+            return bool(possible_currencies(currency) & possible_currencies(other_currency))
+        if type(key) is tuple and type(other_key) is not tuple:
+            return other_key in (magnitude(side[1]), magnitude(side[1]) / 100)
+        return column.rule.type == "percent" and "%" not in text and magnitude(side[1]) * 100 == magnitude(other[1])
+    if kind is BOOLEAN:
+        return bool(other_key == (side[1] is YES))
+    if other_kind is MOMENT:
+        return _could_be_moment(key, text, other_key)
+    if kind is TEXT and other_kind is NUMBER:
+        ledger = _LEDGER_SIDE.fullmatch(text)
+        amount = read_amount(ledger[1] if ledger else text, "money") if not text.isdigit() else None
+        return amount is not None and (abs(magnitude(other[1])) if ledger else other_key) in amount[0].values()
+    return kind is TEXT and other_kind is TEXT and _is_shorter_form(text, other_text)
+
+
+def _could_be_moment(key: Any, text: str, other: Any) -> bool:
+    if text in _RELATIVE_DAYS:
+        return True
+    if isinstance(other, Moment):
+        if isinstance(key, Moment):
+            lacks_zone = key.clock.tzinfo is None and key.clock == other.clock.replace(tzinfo=None)
+            lacks_half = re.fullmatch(r"\d:\d\d|1[01]:\d\d", text) and key.clock + dt.timedelta(hours=12) == other.clock
+            return key.fraction == other.fraction and bool(lacks_zone or lacks_half)
+        if isinstance(key, dt.date):
+            return other.clock.replace(tzinfo=None) == dt.datetime.combine(key, dt.time())
+        return bool(_NAMED_ZONE.fullmatch(text)) and any(
+            isinstance(clock, Moment) and abs(clock.clock - other.clock.replace(tzinfo=None)) <= dt.timedelta(hours=14)
+            for clock in read_moment(text.rpartition(" ")[0], "datetime").values()
+        )
+    if not isinstance(other, dt.date):
+        return False
+    if isinstance(key, dt.date):
+        years = key.year - other.year
+        lacks_century = abs(years) == 100 and str(key.year) not in text
+        return (key.month, key.day) == (other.month, other.day) and (lacks_century or years == _BUDDHIST_ERA)
+    compact = [other.strftime(layout) for layout in ("%Y%m%d", "%d%m%Y", "%m%d%Y")]
+    return text in (*compact, str((other - _SPREADSHEET_EPOCH).days))
+
+
+def _is_shorter_form(text: str, other: str) -> bool:
+    if other.startswith("+") and _PHONE.fullmatch(other) and _PHONE.fullmatch(text):
+        national = re.sub(r"\D", "", text).lstrip("0")
+        return len(national) >= 7 and re.sub(r"\D", "", other).endswith(national)
+    if "." in text and text != other and _WEB_PREFIX.sub("", text) == _WEB_PREFIX.sub("", other):
+        return True
+    name, _, form = other.rpartition(" ")
+    return form in _LEGAL_FORMS and text.rstrip(".") == f"{name} {_LEGAL_FORMS[form]}"

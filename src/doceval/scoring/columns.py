@@ -1,0 +1,145 @@
+"""Find the rule for each field, and line up an output's keys with a label's."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from decimal import Decimal
+from typing import Any
+
+from doceval.jsontext import plain
+from doceval.model import Record
+from doceval.rules import Rule, Schema, fold_name
+from doceval.scoring.text import fold
+from doceval.scoring.values import make_reader
+
+SCALARS = frozenset({str, int, float, bool, type(None), Decimal})
+_LEAVES = SCALARS | {list}
+_NO_RULE = Rule()
+_MOST_REMEMBERED = 20_000
+
+
+class Column:
+    """A field, or all the cells of one table column, with its rule."""
+
+    __slots__ = (
+        "_rows", "declared", "equivalents", "ignored", "is_lenient", "missing", "name", "read", "rule", "schema",
+    )  # fmt: skip
+
+    def __init__(self, name: str, rule: Rule | None, ignored: bool, schema: Schema) -> None:
+        self.name, self.ignored, self.schema = name, ignored, schema
+        self.declared = rule is not None
+        self.rule = rule = rule or _NO_RULE
+        self.read = make_reader(rule, schema.missing_values)
+        self.missing = frozenset(map(fold, schema.missing_values)) | {""}
+        # Under these rules equality is not transitive, so rows can't be paired by hashing.
+        self.is_lenient = bool(
+            rule.tolerance or rule.relative_tolerance or rule.similarity or rule.any_of or rule.function
+        )
+        self.equivalents: dict[Any, Any] | None = None
+        self._rows: Columns | None = None
+
+    @property
+    def rows(self) -> Columns:
+        """The columns of the table in this field."""
+        if self._rows is None:
+            self._rows = Columns(self.schema, self.rule, f"{self.name}[].")
+        return self._rows
+
+
+class Columns(dict[str, Column]):
+    """The columns of a document or of a table's rows, by dotted key. Each is made when first asked for."""
+
+    def __init__(self, schema: Schema, rule: Rule, prefix: str = "") -> None:
+        self.schema, self.rule, self.prefix = schema, rule, prefix
+
+    def __missing__(self, key: str) -> Column:
+        if len(self) > _MOST_REMEMBERED:
+            self.clear()
+        rule: Rule | None = self.rule
+        ignored = False
+        for part in fold_name(key).split("."):
+            rule = rule and (rule.children.get(part) or rule.children.get("*"))
+            ignored = ignored or bool(rule and rule.ignore)
+        column = self[key] = Column(self.prefix + key, rule, ignored, self.schema)
+        return column
+
+    def declaring(self, key: str) -> Column | None:
+        """The column that makes a value under `key` a hallucination when the label lacks that key."""
+        head = key
+        while not self[head].declared and "." in head:
+            head = head.rpartition(".")[0]
+        owner = self[head]
+        return self[key] if owner.declared and (head == key or not owner.rule.children) else None
+
+
+def flatten(record: Any) -> Record:
+    """Join nested keys with dots. Lists stay whole."""
+    if type(record) is dict and _LEAVES.issuperset(map(type, record.values())):
+        return record
+    flat: Record = {}
+    for key, value in _leaves(record, ""):
+        # {"a.b": 1, "a": {"b": 2}} gives two values for one field, and neither may hide the other.
+        flat[key] = [flat[key], value] if key in flat and flat[key] != value else value
+    return flat
+
+
+def _leaves(record: Record, prefix: str) -> Iterator[tuple[str, Any]]:
+    for key, value in record.items():
+        if type(value) not in _LEAVES and type(value) is not dict:
+            value = plain(value)
+        if type(value) is dict and value:
+            yield from _leaves(value, f"{prefix}{key}.")
+        else:
+            yield f"{prefix}{key}", value
+
+
+def is_table(value: Any) -> bool:
+    """Whether this is a list that holds an object, at any depth."""
+    return type(value) is list and any(type(item) is dict or is_table(item) for item in value)
+
+
+def as_row(item: Any) -> Record:
+    return flatten(item) if type(item) is dict else {"*": item}
+
+
+def align(keys: Iterable[str], output: Record, columns: Columns) -> tuple[Record, list[str]]:
+    """Return the output's value for each of the label's keys, and the output's other keys."""
+    aligned = {key: output.get(key) for key in keys}
+    spare = [key for key in output if key not in aligned]
+    if not spare:
+        return aligned, spare
+    absent = [key for key in aligned if key not in output]
+    by_name = {fold_name(str(key)): key for key in reversed(spare)}
+    inner: dict[str, list[str]] = {}
+    for name, key in by_name.items():
+        for parent in _parents(name):
+            inner.setdefault(parent, []).insert(0, key)
+    used = set()
+    for key in absent:
+        name = fold_name(str(key))
+        names = (name, *map(fold_name, columns[key].rule.aliases))
+        if found := [by_name[other] for other in names if other in by_name][:1]:
+            aligned[key] = output[found[0]]
+        # An object where the label has a value, or the reverse, is wrong rather than absent.
+        elif found := inner.get(name) or [by_name[parent] for parent in _parents(name) if parent in by_name]:
+            aligned[key] = {other: output[other] for other in found}
+        used.update(found)
+    return aligned, [key for key in spare if key not in used]
+
+
+def _parents(name: str) -> list[str]:
+    parts = name.split(".")
+    return [".".join(parts[:length]) for length in range(1, len(parts))]
+
+
+def cells_of(record: Record, columns: Columns) -> Iterator[tuple[Column, Any]]:
+    """Every scored leaf of a flat record, through its tables."""
+    for key, value in record.items():
+        column = columns[key]
+        if column.ignored:
+            continue
+        if is_table(value):
+            for item in value:
+                yield from cells_of(as_row(item), column.rows)
+        else:
+            yield column, value

@@ -1,0 +1,1 @@
+"""Verdicts to totals, intervals and comparisons. Nothing here reads or writes a file."""

@@ -1,0 +1,99 @@
+"""Intervals and paired tests with the document as the unit. All are closed forms, so nothing is random."""
+
+import math
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+from doceval.types import Interval
+
+# How many documents had each (correct, total), or each (correct, total) in one run followed by that in another.
+Counts = Mapping[tuple[int, int], int]
+PairedCounts = Mapping[tuple[int, int, int, int], int]
+
+_Z_95, _Z_POWER_80 = 1.959964, 0.841621
+# Added to a paired test's variance, so that a few documents that all moved alike don't look certain.
+_PSEUDO_DOCUMENTS = 2
+
+
+def _t_95(degrees: int) -> float:
+    """Student's t by Wallace's transform, which is within 0.5% from 4 degrees of freedom and errs wide below."""
+    return math.sqrt(degrees * math.expm1((_Z_95 * (8 * degrees + 3) / (8 * degrees + 1)) ** 2 / degrees))
+
+
+def _p_value(t: float, degrees: int) -> float:
+    z = math.sqrt(degrees * math.log1p(t * t / degrees)) * (8 * degrees + 1) / (8 * degrees + 3)
+    return math.erfc(z / math.sqrt(2))
+
+
+def _influence(correct: int, total: int, accuracy: float, all_total: int) -> float:
+    """How far one document pulls the accuracy, as the jackknife measures it."""
+    return (correct - accuracy * total) / (all_total - total) if total < all_total else 0.0
+
+
+def accuracy_interval(counts: Counts) -> Interval:
+    """Wilson's 95% interval on the effective sample size."""
+    counts = {key: number for key, number in counts.items() if key[1]}
+    documents = sum(counts.values())
+    if not documents:
+        return 0.0, 1.0
+    total = sum(size * number for (_, size), number in counts.items())
+    accuracy = sum(correct * number for (correct, _), number in counts.items()) / total
+    # With no spread to measure, each document counts as one observation, less for uneven sizes.
+    size = total**2 / sum(size * size * number for (_, size), number in counts.items())
+    if documents > 1 and 0 < accuracy < 1:
+        pulls = sum(_influence(*key, accuracy, total) ** 2 * number for key, number in counts.items())
+        variance = pulls * (documents - 1) / documents * (_t_95(documents - 1) / _Z_95) ** 2
+        size = min(accuracy * (1 - accuracy) / variance if variance > 1e-30 else total, total)
+    spread = _Z_95**2 / size
+    centre = (accuracy + spread / 2) / (1 + spread)
+    reach = math.sqrt(spread * accuracy * (1 - accuracy) + spread**2 / 4) / (1 + spread)
+    return _outward(max(centre - reach, 0), min(centre + reach, 1))
+
+
+def _outward(low: float, high: float) -> Interval:
+    return math.floor(low * 1e4 + 1e-6) / 1e4, math.ceil(high * 1e4 - 1e-6) / 1e4
+
+
+class Paired(NamedTuple):
+    before: float
+    after: float
+    interval: Interval
+    p_value: float
+    # How many documents would show a gap of this size four times in five.
+    documents_needed: int | None
+
+
+def paired_test(counts: PairedCounts) -> Paired:
+    """A t-test on each document's pull on the difference of the two accuracies."""
+    correct_a, total_a, correct_b, total_b = (
+        sum(key[at] * number for key, number in counts.items()) for at in range(4)
+    )
+    before, after = correct_a / max(total_a, 1), correct_b / max(total_b, 1)
+    documents, difference = sum(counts.values()), after - before
+    if documents < 2 or not total_a or not total_b:
+        return Paired(before, after, (-1.0, 1.0), 1.0, None)
+    pulls = moved = moves = 0.0
+    for (right_a, size_a, right_b, size_b), number in counts.items():
+        pulls += (
+            number * (_influence(right_b, size_b, after, total_b) - _influence(right_a, size_a, before, total_a)) ** 2
+        )
+        if (right_a, size_a) != (right_b, size_b):
+            moved += number
+            moves += number * max(abs(right_b - right_a), abs(size_b - right_b - size_a + right_a)) ** 2
+    typical_move = (moves / moved if moved else 1) / (total_a * total_b)
+    error = math.sqrt(pulls * (documents - 1) / documents + _PSEUDO_DOCUMENTS * typical_move)
+    reach = _t_95(documents - 1) * error
+    needed = None
+    if abs(difference) > 1e-12:
+        exact = max(documents * ((_Z_95 + _Z_POWER_80) * error / difference) ** 2, 2 * documents)
+        needed = int(float(f"{exact:.2g}"))
+    interval = _outward(max(difference - reach, -1), min(difference + reach, 1))
+    return Paired(before, after, interval, _p_value(difference / error, documents - 1), needed)
+
+
+def holm(p_values: Sequence[float]) -> list[float]:
+    """Adjust p-values so that the chance of any false finding among them stays at the level asked for."""
+    adjusted, floor = [1.0] * len(p_values), 0.0
+    for rank, index in enumerate(sorted(range(len(p_values)), key=p_values.__getitem__)):
+        adjusted[index] = floor = max(floor, min(p_values[index] * (len(p_values) - rank), 1.0))
+    return adjusted

@@ -1,0 +1,1 @@
+"""The run folder: every answer as it arrives."""

@@ -1,0 +1,3 @@
+from structeval.cli import main
+
+main(prog_name="structeval")
