@@ -42,10 +42,13 @@ def _refuse_constant(name: str) -> None:
 
 
 # Python programs write NaN into files, where it means empty. In a model's reply it is a fault.
-_FILES = json.JSONDecoder(object_pairs_hook=_object, parse_float=_number)
+_CONSTANTS = {"NaN": None, "Infinity": "Infinity", "-Infinity": "-Infinity"}
+_FILES = json.JSONDecoder(object_pairs_hook=_object, parse_float=_number, parse_constant=_CONSTANTS.get)
 _REPLIES = json.JSONDecoder(object_pairs_hook=_object, parse_float=_number, parse_constant=_refuse_constant)
 
 encode = msgspec.json.Encoder(decimal_format="number").encode
+# For what `encode` wrote, which needs none of the checks below.
+decode_own = msgspec.json.Decoder(float_hook=_number).decode
 
 
 def decode_at(text: str, start: int, *, allow_nan: bool = False) -> tuple[Any, int]:
@@ -81,15 +84,19 @@ def plain(value: Any, depth: int = 0) -> Any:
         return scrub(value)
     if kind is int or kind is bool or value is None:
         return value
-    if isinstance(value, float | Decimal):
-        number = float(value) if isinstance(value, float) else value
-        if math.isfinite(number) if isinstance(number, float) else number.is_finite():
-            return number
-        return None if "nan" in str(number).lower() else str(number)
+    if isinstance(value, float):
+        return float(value) if math.isfinite(value) else plain(Decimal(value))
+    if isinstance(value, Decimal):
+        return value if value.is_finite() else None if value.is_nan() else str(value)
     if depth >= MAX_DEPTH:
         raise LimitError(_TOO_DEEP)
     if kind is dict or isinstance(value, Mapping):
-        return {str(plain(key, depth + 1)): plain(item, depth + 1) for key, item in value.items()}
+        return {
+            key if type(key) is str and key.isascii() else str(plain(key, depth + 1)): item
+            if type(item) is str and item.isascii()
+            else plain(item, depth + 1)
+            for key, item in value.items()
+        }
     if isinstance(value, list | tuple | set | frozenset):
         if len(value) > MAX_TABLE_ROWS:
             raise LimitError(f"a list has {len(value):,} rows; the limit is {MAX_TABLE_ROWS:,}")

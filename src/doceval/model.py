@@ -135,14 +135,19 @@ class Graded(Struct):
 
     result: DocResult
     answer: Answer
-    # Per field of `result`: its column and `Outcome`, and its label and output as they were given.
+    # Per field of `result`: its column and `Outcome`.
     outcomes: list[tuple[str, int]]
-    cells: list[Any]
+    # The scorer's records, which hold the values as they were given.
+    parts: list[Any]
     unscored: list[str]
     # How many fields the label has, and how many of them an extractor that returns {} gets right.
     label_fields: int
     free_fields: int
     check: ReplyCheck | None = None
+
+    def given_values(self) -> list[tuple[Any, Any]]:
+        """Per field of `result`: its label and output, before they became text."""
+        return [(expected, part[3][key]) for part in self.parts for key, expected in part[2].items()]
 
 
 class Prices(Struct, forbid_unknown_fields=True):

@@ -1,49 +1,48 @@
-"""A list that lives on disk once it is large, so that memory does not grow with the dataset."""
+"""A list that moves to disk once it is large, so that memory does not grow with the dataset."""
 
-import pickle
 import tempfile
 import weakref
 from array import array
 from collections.abc import Callable, Iterator, Sequence
-from typing import Any, TypeVar
+from typing import IO, Any, TypeVar
+
+from doceval.jsontext import decode_own, encode
 
 T = TypeVar("T")
 
-_KEPT_IN_MEMORY = 8 << 20
+_KEPT_IN_MEMORY = 12 << 20
 
 
 class Spool(Sequence[T]):
-    """Append everything first, then read in any order."""
+    """Holds its items as JSON. Append everything first, then read in any order."""
 
-    def __init__(
-        self, encode: Callable[[T], bytes] = pickle.dumps, decode: Callable[[bytes], T] = pickle.loads
-    ) -> None:
-        self._encode, self._decode = encode, decode
-        self._file = tempfile.SpooledTemporaryFile(_KEPT_IN_MEMORY, buffering=1 << 14)  # noqa: SIM115
+    def __init__(self, decode: Callable[[bytes], T] = decode_own) -> None:
+        self._decode = decode
         self._offsets = array("q", [0])
-        self._unwritten = bytearray()
-        weakref.finalize(self, self._file.close)
+        self._file: IO[bytes] | None = None
+        self._written = 0
+        self._newest = bytearray()
 
     def append(self, item: T) -> None:
-        self.append_encoded(self._encode(item))
+        self.append_encoded(encode(item))
 
     def append_encoded(self, data: bytes) -> None:
-        self._unwritten += data
-        self._offsets.append(self._offsets[-1] + len(data))
-        if len(self._unwritten) > 1 << 18:
-            self._flush()
+        self._newest += data
+        self._offsets.append(self._written + len(self._newest))
+        if len(self._newest) > _KEPT_IN_MEMORY:
+            if self._file is None:
+                self._file = tempfile.TemporaryFile(buffering=1 << 14)  # noqa: SIM115
+                weakref.finalize(self, self._file.close)
+            self._file.seek(self._written)
+            self._written += self._file.write(self._newest)
+            del self._newest[:]
 
     def encoded(self, index: int) -> bytes:
-        if self._unwritten:
-            self._flush()
-        start = self._offsets[index]
+        start, end = self._offsets[index], self._offsets[index + 1]
+        if self._file is None or start >= self._written:
+            return self._newest[start - self._written : end - self._written]  # type: ignore[return-value]
         self._file.seek(start)
-        return self._file.read(self._offsets[index + 1] - start)
-
-    def _flush(self) -> None:
-        self._file.seek(0, 2)
-        self._file.write(self._unwritten)
-        self._unwritten.clear()
+        return self._file.read(end - start)
 
     def __getitem__(self, index: Any) -> Any:
         if isinstance(index, slice):

@@ -1,14 +1,24 @@
 """The results that users get. Attribute names are the keys of the JSON report, in order."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
-from typing import Any
+from dataclasses import dataclass, field, make_dataclass
+from typing import Any, TypeVar
+
+from msgspec import Struct
 
 Interval = tuple[float, float]
+S = TypeVar("S", bound=type[Struct])
 
 
-@dataclass(slots=True)
-class FieldResult:
+def _as_dataclass(struct: S) -> S:
+    """A run makes millions of these, and a struct is five times quicker to make. `dataclasses.asdict` still works."""
+    twin = make_dataclass(struct.__name__, struct.__annotations__.items(), init=False, repr=False, eq=False)
+    struct.__dataclass_fields__ = twin.__dataclass_fields__  # type: ignore[attr-defined]
+    return struct
+
+
+@_as_dataclass
+class FieldResult(Struct, gc=False):
     field: str
     expected: str
     actual: str
@@ -19,8 +29,8 @@ class FieldResult:
     in_source: bool | None = None
 
 
-@dataclass(slots=True)
-class Quote:
+@_as_dataclass
+class Quote(Struct, gc=False):
     field: str
     text: str
     in_source: bool | None
@@ -40,7 +50,6 @@ class DocResult:
     metadata: dict[str, Any] = field(default_factory=dict)
     # Pairs this document across runs, however its file was named.
     id: str = ""
-    label_digest: int = 0
     repeat: int = 1
     path: str | None = None
     quotes: list[Quote] = field(default_factory=list)

@@ -59,7 +59,8 @@ class _Worker:
         with contextlib.suppress(OSError):
             self.process.stdin.write(msgspec.json.encode(tasks) + b"\n")
             self.process.stdin.flush()
-        self.heard_at = now = time.monotonic()
+        now = time.monotonic()
+        self.heard_at = self.heard_at if self.held else now
         self.held.update({(task.case_id, task.repeat): (task, now) for task in tasks})
 
     def stop(self) -> None:
@@ -113,18 +114,17 @@ class ProcessExtractor:
                 deliver(answers)
 
     def _feed(self, worker: _Worker, tasks: Iterator[Task]) -> None:
-        if (
-            not worker.is_ready
-            or worker.is_retiring
-            or (worker.held and (worker.is_reserved or self._concurrency == 1))
-        ):
+        if not worker.is_ready or worker.is_retiring or (worker.held and worker.is_reserved):
             return
         worker.is_reserved = bool(self._suspects)
         if self._suspects:
             if not worker.held:
                 worker.send([self._suspects.popleft()])
             return
-        room = worker.batch_size if self._concurrency == 1 else self._concurrency - len(worker.held)
+        room = self._concurrency - len(worker.held)
+        if self._concurrency == 1 and worker.batch_size > 1:
+            # The next batch is read while the last is worked on.
+            room = worker.batch_size if len(worker.held) < worker.batch_size else 0
         batch, size = list[Task](), 0
         while len(batch) < room and (size < _BATCH_BYTES or self._concurrency > 1):
             task = self._unstarted.popleft() if self._unstarted else next(tasks, None)
@@ -168,9 +168,8 @@ class ProcessExtractor:
         for answer in answers:
             del worker.held[answer.case_id, answer.repeat]
             worker.is_retiring |= answer.error_type == TIMEOUT
-        if not worker.held:
-            fitting = int(_BATCH_SECONDS / (answers[-1].latency_s + 1e-6))
-            worker.batch_size = max(1, min(fitting, worker.batch_size * 2, _BATCH_TASKS))
+        fitting = int(_BATCH_SECONDS / (max(answer.latency_s for answer in answers) + 1e-6))
+        worker.batch_size = max(1, min(fitting, worker.batch_size + len(answers), _BATCH_TASKS))
         return answers
 
     def _bury(self, worker: _Worker, is_late: bool) -> list[Answer]:

@@ -11,11 +11,11 @@ from doceval.load.datasets import source_bytes, source_text
 from doceval.model import Case
 from doceval.rules import fold_name
 from doceval.scoring.causes import show
-from doceval.scoring.columns import SCALARS, Column, cells_of, flatten
+from doceval.scoring.columns import Column, cells_of, flatten
 from doceval.scoring.envelope import validator
 from doceval.scoring.equality import Judge
 from doceval.scoring.sources import Source
-from doceval.scoring.values import BOOLEAN, MOMENT, NOTHING, NUMBER, UNSETTLED
+from doceval.scoring.values import BOOLEAN, MOMENT, NOTHING, NUMBER, SCALARS, UNSETTLED
 from doceval.types import Finding
 
 _KINDS = {
@@ -43,7 +43,7 @@ def check_project(project: Project) -> Iterator[Finding]:
                 yield Finding("duplicate", True, where, message)
         cells = list(cells_of(flatten(case.label), judge.columns))
         uses.update({column.name for column, _ in cells})
-        source = Source(lambda case=case: source_text(case))  # type: ignore[misc]
+        source = Source(source_text, case)
         for column, value in cells:
             first_use.setdefault(column.name, where)
             for kind, is_error, message in _check_value(judge, column, value, source):

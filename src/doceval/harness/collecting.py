@@ -119,11 +119,10 @@ class _Collector:
         job.extractor.run(tasks, deliver)
 
     def _tasks(self, job: Job, setup: Setup) -> Iterator[Task]:
-        saved = set(self._folder.case_ids(setup))
-        for case in self._project.dataset:
+        dataset = self._project.dataset
+        for case, history in zip(dataset, self._folder.histories(setup, dataset.ids), strict=False):
             data = source_bytes(case)
             source_hash = self._project.source_hashes[case.id] = sha256(data)
-            history = self._folder.history(setup, case.id) if case.id in saved else ()
             done = [answer.repeat for answer in history if answer.is_final and answer.source_hash == source_hash]
             for repeat in range(1, self._repeats + 1):
                 self._position += 1

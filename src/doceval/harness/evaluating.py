@@ -39,8 +39,7 @@ def evaluate_setup(
     repeats = list(repeats or folder.repeats(setup))
     totals, replies = Totals(), ReplyTotals()
     missing = stale = 0
-    for case in project.dataset:
-        history = folder.history(setup, case.id)
+    for case, history in zip(project.dataset, folder.histories(setup, project.dataset.ids), strict=False):
         source_hash = project.source_hashes.get(case.id) or sha256(source_bytes(case))
         answers = [_standing_answer(history, case, repeat, source_hash) for repeat in repeats]
         units = grade(project, setup.variant, case, answers)

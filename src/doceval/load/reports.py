@@ -14,7 +14,7 @@ _Parts = dict[str, msgspec.Raw]
 
 
 def spool_of_documents() -> Spool[DocResult]:
-    return Spool(msgspec.json.encode, msgspec.json.Decoder(DocResult).decode)
+    return Spool(msgspec.json.Decoder(DocResult).decode)
 
 
 def load_report(path: Path) -> list[RunResult]:

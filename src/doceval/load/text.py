@@ -11,7 +11,7 @@ from doceval.jsontext import decode
 
 log = logging.getLogger("doceval")
 
-_ENCODINGS = ["utf_8", "utf_16", "cp1252", "gb18030"]
+_ENCODINGS = ["ascii", "utf_8", "utf_16", "cp1252", "gb18030"]
 
 
 def read_bytes(path: str | os.PathLike[str]) -> bytes:
@@ -29,10 +29,10 @@ def to_text(data: bytes, path: str | os.PathLike[str]) -> str:
 
     # No threshold: labels are full of symbols, which the library would take for a wrong decoding.
     fitting = from_bytes(data, cp_isolation=_ENCODINGS, threshold=1e9, preemptive_behaviour=False)
-    best = max(fitting, key=lambda match: match.encoding == "utf_8", default=None)
+    best = max(fitting, key=lambda match: match.encoding in ("ascii", "utf_8"), default=None)
     if best is None:
         raise InputError(f"{path}: not text in UTF-8, UTF-16, Windows-1252 or GBK")
-    if not best.encoding.startswith("utf"):
+    if best.encoding in ("cp1252", "gb18030"):
         log.warning("%s is not UTF-8, and was read as %s", path, best.encoding)
     return str(best)
 

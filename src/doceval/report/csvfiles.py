@@ -65,12 +65,14 @@ def field_rows(
     is_readable = unit.result.error is None and unit.answer.status == ANSWERED
     is_chinese, checks = language == "zh", unit.check.fields
     rows = []
-    for field, cell, (_, outcome) in zip(unit.result.fields, unit.cells, unit.outcomes, strict=True):
+    for field, (expected, actual), (_, outcome) in zip(
+        unit.result.fields, unit.given_values(), unit.outcomes, strict=True
+    ):
         check = checks.get(field.field) or checks.get(field.field.partition("[")[0])
         issues = check.issues if check else () if is_readable else ("unreadable",)
         is_unlabelled = outcome in _LABEL_IS_EMPTY
         rows.append((
-            *identity, protect(field.field), protect(cell[2]), protect(cell[3]), field.match, is_unlabelled,
+            *identity, protect(field.field), protect(expected), protect(actual), field.match, is_unlabelled,
             is_unlabelled and field.failure_mode == "hallucination", not issues if check or issues else None,
             bool(check and check.evidence_supported),
             ("；" if is_chinese else "; ").join(_ISSUES[issue][is_chinese] for issue in issues) if issues else "",

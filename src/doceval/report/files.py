@@ -36,9 +36,11 @@ def check_outputs(
                 existing[_identity(target)] = path
         except OSError as error:
             raise InputError(f"{path}: cannot write here ({error.strerror})") from None
-    for source in inputs if existing else ():
+    suffixes = tuple({path.resolve().suffix.lower() for path in existing.values()})
+    for number, source in enumerate(inputs if existing else ()):
         with suppress(OSError):
-            if clash := existing.get(_identity(source)):
+            # Among thousands of documents, only those of a report's own type are worth a look at the disk.
+            if (number < 1000 or source.lower().endswith(suffixes)) and (clash := existing.get(_identity(source))):
                 raise InputError(f"{clash}: this is an input, and a report must not replace it")
 
 

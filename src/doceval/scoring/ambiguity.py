@@ -4,12 +4,13 @@ import datetime as dt
 import re
 from typing import Any
 
-from doceval.scoring.columns import SCALARS, Column
+from doceval.scoring.columns import Column
 from doceval.scoring.dates import Moment, read_moment
 from doceval.scoring.equality import Judge, magnitude
 from doceval.scoring.locales import possible_currencies
-from doceval.scoring.numbers import read_amount
-from doceval.scoring.values import BOOLEAN, MOMENT, NOTHING, NUMBER, TEXT, UNSETTLED, YES, Reading
+from doceval.scoring.numbers import as_decimal, number_layout, read_amount
+from doceval.scoring.text import shape_of
+from doceval.scoring.values import BOOLEAN, MOMENT, NOTHING, NUMBER, SCALARS, TEXT, UNSETTLED, YES, Reading
 
 # A value as given, as read, and as folded text.
 Side = tuple[Any, Reading, str]
@@ -66,7 +67,7 @@ def _could_mean(column: Column, side: Side, other: Side) -> bool:
         if key == other_key:
             return bool(possible_currencies(currency) & possible_currencies(other_currency))
         if type(key) is tuple and type(other_key) is not tuple:
-            return other_key in (magnitude(side[1]), magnitude(side[1]) / 100)
+            return magnitude(other[1]) in (magnitude(side[1]), magnitude(side[1]) / 100)
         return column.rule.type == "percent" and "%" not in text and magnitude(side[1]) * 100 == magnitude(other[1])
     if kind is BOOLEAN:
         return bool(other_key == (side[1] is YES))
@@ -74,8 +75,10 @@ def _could_mean(column: Column, side: Side, other: Side) -> bool:
         return _could_be_moment(key, text, other_key)
     if kind is TEXT and other_kind is NUMBER:
         ledger = _LEDGER_SIDE.fullmatch(text)
-        amount = read_amount(ledger[1] if ledger else text, "money") if not text.isdigit() else None
-        return amount is not None and (abs(magnitude(other[1])) if ledger else other_key) in amount[0].values()
+        spelled = ledger[1] if ledger else text
+        layout = None if text.isdigit() else number_layout(shape_of(spelled), "money")
+        amounts = map(as_decimal, read_amount(spelled, layout).values() if layout else ())
+        return (abs(magnitude(other[1])) if ledger else magnitude(other[1])) in amounts
     return kind is TEXT and other_kind is TEXT and _is_shorter_form(text, other_text)
 
 
@@ -89,9 +92,10 @@ def _could_be_moment(key: Any, text: str, other: Any) -> bool:
             return key.fraction == other.fraction and bool(lacks_zone or lacks_half)
         if isinstance(key, dt.date):
             return other.clock.replace(tzinfo=None) == dt.datetime.combine(key, dt.time())
+        local = text.rpartition(" ")[0]
         return bool(_NAMED_ZONE.fullmatch(text)) and any(
             isinstance(clock, Moment) and abs(clock.clock - other.clock.replace(tzinfo=None)) <= dt.timedelta(hours=14)
-            for clock in read_moment(text.rpartition(" ")[0], "datetime").values()
+            for clock in read_moment(local, shape_of(local), "datetime").values()
         )
     if not isinstance(other, dt.date):
         return False

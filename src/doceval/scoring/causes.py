@@ -3,22 +3,22 @@
 import datetime as dt
 import json
 import re
-from collections.abc import Hashable
 from decimal import Decimal
 from typing import Any
 
-from doceval.model import Outcome
+from doceval.model import Outcome, Record
 from doceval.scoring.ambiguity import is_ambiguous
-from doceval.scoring.columns import Column
+from doceval.scoring.columns import Columns
 from doceval.scoring.dates import Moment, Month
 from doceval.scoring.equality import HALLUCINATION, MISSED, Judge, magnitude
 from doceval.scoring.sources import Source
 from doceval.scoring.text import fold
-from doceval.scoring.values import BOOLEAN, LIST, MOMENT, NOTHING, NUMBER, Reading
+from doceval.scoring.values import BOOLEAN, LIST, MOMENT, NOTHING, NUMBER, TEXT, Reading
 from doceval.types import FieldResult
 
-# (field, column, expected, actual, failure mode, origin). The origin says why a cell had nothing to compare with.
-Cell = tuple[str, Column, Any, Any, str | None, str | None]
+# The scored fields of one record: (columns, prefix, label, output, failure modes, origin). The origin says why
+# the record had nothing to be compared with.
+Part = tuple[Columns, str, Record, Record, dict[str, str], str | None]
 MISSING_ROW, INVENTED_ROW, NO_ANSWER, UNLABELLED = "missing_row", "invented_row", "no_answer", "unlabelled"
 
 _WITH_UNIT = re.compile(r"(\d[\d.,]*) ?(\D\S*)?")
@@ -35,51 +35,65 @@ def show(value: Any) -> str:
 
 
 def explain(
-    judge: Judge, cells: list[Cell], source: Source | None = None
+    judge: Judge, parts: list[Part], source: Source | None = None
 ) -> tuple[list[FieldResult], list[tuple[str, int]]]:
-    """Return each cell's result, and its column with its `Outcome`."""
+    """Return each field's result, and its column with its `Outcome`."""
     results, outcomes = [], []
-    siblings = _Siblings(judge, cells)
-    for field, column, expected, actual, mode, origin in cells:
-        shown = show(expected)
-        if mode is None:
-            results.append(FieldResult(field, shown, shown if actual is expected else show(actual), True))
-            outcomes.append((column.name, Outcome.RIGHT_EMPTY if judge.is_empty(column, expected) else Outcome.RIGHT))
-            continue
-        cause, in_source = origin, None
-        if origin is None or origin is UNLABELLED:
-            cause = _cause(judge, column, field, expected, actual, siblings)
-        if mode is MISSED:
-            outcome = Outcome.MISSED_EMPTY if origin and judge.is_empty(column, expected) else Outcome.MISSED
-        else:
-            outcome = Outcome.INVENTED if origin else Outcome.FILLED if mode is HALLUCINATION else Outcome.WRONG
-            in_source = source.has(judge, column, actual) if source else None
-            cause = cause or ("not_in_source" if in_source is False else None)
-        results.append(FieldResult(field, shown, show(actual), False, mode, cause, in_source))
-        outcomes.append((column.name, outcome))
+    for part in parts:
+        columns, prefix, label, output, modes, _ = part
+        for key, expected in label.items():
+            column, actual = columns[key], output[key]
+            wanted = expected.strip() if type(expected) is str else show(expected)
+            is_same = expected == actual and type(expected) is type(actual)
+            result = FieldResult(f"{prefix}{key}", wanted, wanted if is_same else show(actual), True)
+            results.append(result)
+            if key in modes:
+                outcomes.append((column.name, _explain_mismatch(judge, part, key, result, source)))
+            elif wanted[:1] in column.filled_starts or not judge.is_empty(column, expected):
+                outcomes.append(column.right)
+            else:
+                outcomes.append((column.name, Outcome.RIGHT_EMPTY))
     return results, outcomes
 
 
-class _Siblings:
-    """The label's other values in the same row, or at the top of the document."""
-
-    def __init__(self, judge: Judge, cells: list[Cell]) -> None:
-        self._judge, self._cells = judge, cells
-        self._rows: dict[str, list[Cell]] = {}
-
-    def hold(self, field: str, key: Hashable) -> bool:
-        if not self._rows:
-            for cell in self._cells:
-                self._rows.setdefault(cell[0].rpartition("]")[0], []).append(cell)
-        read = self._judge.read
-        return any(
-            read(cell[1], cell[2])[0] == key and cell[0] != field for cell in self._rows[field.rpartition("]")[0]]
-        )
+def _explain_mismatch(judge: Judge, part: Part, key: str, result: FieldResult, source: Source | None) -> int:
+    columns, _, label, output, modes, origin = part
+    column, mode = columns[key], modes[key]
+    result.match, result.failure_mode, result.cause = False, mode, origin
+    if (origin is None or origin is UNLABELLED) and (result.actual or len(result.expected) < 16):
+        result.cause = _cause(judge, part, key, result)
+    if mode is MISSED:
+        return Outcome.MISSED_EMPTY if origin and judge.is_empty(column, label[key]) else Outcome.MISSED
+    if source:
+        result.in_source = source.has(judge, column, output[key])
+        if result.in_source is False and not result.cause:
+            result.cause = "not_in_source"
+    return Outcome.INVENTED if origin else Outcome.FILLED if mode is HALLUCINATION else Outcome.WRONG
 
 
-def _cause(judge: Judge, column: Column, field: str, expected: Any, actual: Any, siblings: _Siblings) -> str | None:
+def _is_another_fields(judge: Judge, part: Part, key: str, output: Reading, spelled: str) -> bool:
+    """Whether the label has this value under another key of the same row, or of the document."""
+    # Many fields hold 0, 1 or a boolean, so finding one elsewhere shows nothing.
+    if output[1] is BOOLEAN or output[0] in (0, 1):
+        return False
+    columns, wanted = part[0], output[0]
+    if output[1] is TEXT:
+        # Texts need no reading, which is the slow part.
+        return any(type(value) is str and fold(value) == spelled and other != key for other, value in part[2].items())
+    return any(
+        other != key and _may_be_figure(value) and judge.read(columns[other], value)[0] == wanted
+        for other, value in part[2].items()
+    )
+
+
+def _may_be_figure(value: Any) -> bool:
+    return type(value) is not str or not value.replace(" ", "").isalpha() or not value.isascii()
+
+
+def _cause(judge: Judge, part: Part, key: str, result: FieldResult) -> str | None:
+    column, expected, actual = part[0][key], part[2][key], part[3][key]
     label, output = judge.read(column, expected), judge.read(column, actual)
-    wanted, given = fold(show(expected)), fold(show(actual))
+    wanted, given = fold(result.expected), fold(result.actual)
     if is_ambiguous(judge, column, (expected, label, wanted), (actual, output, given)):
         return "ambiguous"
     if output is NOTHING:
@@ -87,8 +101,7 @@ def _cause(judge: Judge, column: Column, field: str, expected: Any, actual: Any,
     cause = None
     if label[1] is output[1] and label[1] in (NUMBER, MOMENT):
         cause = _number_cause(label, output) if label[1] is NUMBER else _date_cause(label[0], output[0])
-    # Many fields hold 0, 1 or a boolean, so finding one elsewhere shows nothing.
-    if not cause and output[1] is not BOOLEAN and output[0] not in (0, 1) and siblings.hold(field, output[0]):
+    if not cause and _is_another_fields(judge, part, key, output, given):
         return "other_field"
     if cause or label is NOTHING:
         return cause

@@ -2,17 +2,17 @@
 
 from __future__ import annotations
 
+import string
 from collections.abc import Iterable, Iterator
-from decimal import Decimal
+from functools import lru_cache
 from typing import Any
 
 from doceval.jsontext import plain
-from doceval.model import Record
+from doceval.model import Outcome, Record
 from doceval.rules import Rule, Schema, fold_name
 from doceval.scoring.text import fold
-from doceval.scoring.values import make_reader
+from doceval.scoring.values import SCALARS, make_reader
 
-SCALARS = frozenset({str, int, float, bool, type(None), Decimal})
 _LEAVES = SCALARS | {list}
 _NO_RULE = Rule()
 _MOST_REMEMBERED = 20_000
@@ -22,7 +22,8 @@ class Column:
     """A field, or all the cells of one table column, with its rule."""
 
     __slots__ = (
-        "_rows", "declared", "equivalents", "ignored", "is_lenient", "missing", "name", "read", "rule", "schema",
+        "_rows", "declared", "equivalents", "filled_starts", "ignored", "is_lenient", "is_simple", "name", "read",
+        "right", "rule", "schema",
     )  # fmt: skip
 
     def __init__(self, name: str, rule: Rule | None, ignored: bool, schema: Schema) -> None:
@@ -30,11 +31,14 @@ class Column:
         self.declared = rule is not None
         self.rule = rule = rule or _NO_RULE
         self.read = make_reader(rule, schema.missing_values)
-        self.missing = frozenset(map(fold, schema.missing_values)) | {""}
+        # A value that starts with one of these is surely not empty.
+        self.filled_starts = frozenset() if rule.equivalents else _filled_starts(schema.missing_values)
         # Under these rules equality is not transitive, so rows can't be paired by hashing.
         self.is_lenient = bool(
             rule.tolerance or rule.relative_tolerance or rule.similarity or rule.any_of or rule.function
         )
+        self.right = name, Outcome.RIGHT
+        self.is_simple = not (self.is_lenient or rule.is_list or rule.equivalents or rule.type == "url")
         self.equivalents: dict[Any, Any] | None = None
         self._rows: Columns | None = None
 
@@ -46,11 +50,19 @@ class Column:
         return self._rows
 
 
+@lru_cache
+def _filled_starts(missing_values: tuple[str, ...]) -> frozenset[str]:
+    initials = {fold(word)[:1] for word in missing_values}
+    return frozenset(char for char in string.ascii_letters + string.digits if char.lower() not in initials)
+
+
 class Columns(dict[str, Column]):
     """The columns of a document or of a table's rows, by dotted key. Each is made when first asked for."""
 
     def __init__(self, schema: Schema, rule: Rule, prefix: str = "") -> None:
         self.schema, self.rule, self.prefix = schema, rule, prefix
+        # Whether a field whose two values are identical is right, and counts, whatever its name.
+        self.trusts_identity = not any(inner.ignore or inner.function or inner.any_of for _, inner in rule.walk())
 
     def __missing__(self, key: str) -> Column:
         if len(self) > _MOST_REMEMBERED:

@@ -3,9 +3,11 @@
 import datetime as dt
 import re
 from collections.abc import Hashable
+from functools import lru_cache
 from typing import NamedTuple
 
 from doceval.scoring.locales import month_number, weekday_number
+from doceval.scoring.text import shape_of
 
 # The key under which a spelling that fits every date order is returned.
 ANY_ORDER = ""
@@ -26,27 +28,27 @@ class Moment(NamedTuple):
 NO_DAY = dt.date(2, 1, 1)
 
 _NUMERIC = re.compile(r"(\d{1,4})([-/. ]|\. )(\d{1,2})\2(\d{1,4})\.?")
-_NUMERIC_MONTH = re.compile(r"([12]\d{3})[-/](\d\d)|(\d\d?)[-/]([12]\d{3})")
-_COMPACT = re.compile(r"([12]\d{3})(\d\d)(\d\d)")
-_WORD = r"[^\d\s.,/'()-]{2,}"
+_COMPACT = re.compile(r"(?P<year>\d{4})(?P<month>\d\d)(?P<day>\d\d)")
+_NAME = r"(?P<name>[^\d\s.,/'()-]{2,})"
 _DAY = r"(?P<day>\d\d?)(?:st|nd|rd|th|er|o|°)?"
 _GAP = r"(?:[.,]? (?:of |de |del |d')?|[-/.,]|)"
-_YEAR = r"(?P<year>\d{4}|'?\d\d)(?: ?(?:г|года|р|r)\.?)?"
-_NAMED = [
-    re.compile(pattern).fullmatch
+_YEAR = r"'?(?P<year>\d{4}|\d\d)(?: ?(?:г|года|р|r)\.?)?"
+_CJK_DIGIT = "[\\d〇○零一二三四五六七八九十]"
+_SPELLED = [
+    re.compile(pattern)
     for pattern in (
-        rf"(?:the |den |le )?{_DAY}{_GAP}(?P<month>{_WORD}){_GAP}{_YEAR}",
-        rf"(?P<month>{_WORD}){_GAP}{_DAY}(?!\d){_GAP}{_YEAR}",
-        rf"(?P<month>{_WORD}){_GAP}(?P<day>)(?P<year>[12]\d{{3}}|'\d\d)",
-        rf"(?P<year>\d{{4}}){_GAP}(?P<month>{_WORD})(?:{_GAP}{_DAY}\.?)?",
+        rf"(?P<year>{_CJK_DIGIT}{{4}})[年년](?P<month>{_CJK_DIGIT}{{1,2}})[月월](?:(?P<day>{_CJK_DIGIT}{{1,3}})[日号일]?)?"
+        r"(?:,?\(?(?:星期|周)?(?P<weekday>(?<=[期周])[一二三四五六天]|[月火水木金土日])(?:曜日)?\)?)?",
+        rf"(?:the |den |le )?{_DAY}{_GAP}{_NAME}{_GAP}{_YEAR}",
+        rf"{_NAME}{_GAP}{_DAY}(?!\d){_GAP}{_YEAR}",
+        rf"{_NAME}{_GAP}'?(?P<year>\d{{4}}|(?<=')\d\d)",
+        rf"(?P<year>\d{{4}}){_GAP}{_NAME}(?:{_GAP}{_DAY}\.?)?",
+        r"(?P<year>\d{4})[-/](?P<month>\d\d)",
+        r"(?P<month>\d\d?)[-/](?P<year>\d{4})",
     )
 ]
-_WEEKDAY_FIRST = re.compile(r"([^\d\s.,]{2,})\.?,? (.*\d.*)")
-_CJK_NUMBER = "[\\d〇○零一二三四五六七八九十]"
-_CJK = re.compile(
-    rf"({_CJK_NUMBER}{{4}})[年년]({_CJK_NUMBER}{{1,2}})[月월](?:({_CJK_NUMBER}{{1,3}})[日号일]?)?"
-    r"(?:,?\(?(?:(?:星期|周)([一二三四五六日天])|([月火水木金土日])(?:曜日)?)\)?)?"
-)
+_WEEKDAY_FIRST = re.compile(r"([^\d\s.,]{2,})\.?,? ")
+_CJK_WEEKDAYS = {name: day for names in ("一二三四五六天", "月火水木金土日") for day, name in enumerate(names)}
 _CLOCK = re.compile(
     r"(?:(?P<day>.{6,}?)(?:t|,? (?:at |um |à |- )?|(?<=[日일])))??(?P<half>上午|下午|晚上|午前|午後)?"
     r"(?P<hour>\d\d?)(?:[:点时時](?:(?P<minute>\d\d)分?(?::?(?<!\d)(?P<second>\d\d)秒?(?:[.,](?P<fraction>\d+))?)?)?)?"
@@ -57,17 +59,29 @@ _HAS_CLOCK = re.compile(r"\d(?::\d|[点时時]| ?[ap]\.? ?m\b)")
 CLOCK_WORDS = {"noon": "12:00", "midday": "12:00", "midnight": "00:00"}
 
 
-def read_moment(text: str, declared: str) -> dict[str, Hashable]:
+class _DayLayout(NamedTuple):
+    """One way to find a date in a text of one shape."""
+
+    order: str
+    year: slice
+    month: slice | int
+    day: slice | None
+    weekday: int | None = None
+
+
+def read_moment(text: str, shape: bytes, declared: str) -> dict[str, Hashable]:
     """Read folded text. Returns its value under each date order that fits it."""
-    is_declared = declared in ("date", "datetime")
-    if not _HAS_CLOCK.search(text):
-        return dict(_read_day(text, is_declared))
+    layouts = _layouts(shape, declared)
+    if layouts is not None:
+        return _read_day(text, layouts) if layouts else {}
     parts = _CLOCK.fullmatch(text)
     clock = parts and _read_clock(parts)
     if not parts or not clock:
         return {}
     fraction = (parts["fraction"] or "").rstrip("0")
-    days = _read_day(parts["day"], is_declared) if parts["day"] else {ANY_ORDER: NO_DAY}
+    days: dict[str, Hashable] = {ANY_ORDER: NO_DAY}
+    if parts["day"]:
+        days = _read_day(parts["day"], _layouts(shape_of(parts["day"]), declared) or ())
     is_padding = declared == "date" and parts["day"] and not (clock.hour or clock.minute or clock.second or fraction)
     return {
         order: day if is_padding else Moment(dt.datetime.combine(day, clock), fraction)
@@ -100,71 +114,76 @@ def _read_zone(zone: str | None) -> dt.tzinfo | None:
     return dt.timezone(-length if offset[0] == "-" else length)
 
 
-def _read_day(text: str, is_declared: bool) -> dict[str, dt.date | Month]:
-    if parts := _NUMERIC.fullmatch(text):
-        return _read_numeric(parts, is_declared)
-    day = _read_spelled(text, is_declared)
-    if day is None and (parts := _WEEKDAY_FIRST.fullmatch(text)) and (days := _read_day(parts[2], is_declared)):
+def _read_day(text: str, layouts: tuple[_DayLayout, ...]) -> dict[str, Hashable]:
+    days: dict[str, Hashable] = {}
+    to_number = int if text.isascii() else _cjk_number
+    for order, year_at, month, day_at, weekday in layouts:
+        try:
+            year = to_number(text[year_at])
+            if year_at.stop - year_at.start == 2:
+                year += 1900 if year >= 69 else 2000
+            number = month if isinstance(month, int) else to_number(text[month])
+            day = dt.date(year, number, to_number(text[day_at]) if day_at else 1)
+        except ValueError:
+            continue
+        # Year 1 is the "no date" of many databases. Other odd years make a code, not a date.
+        if day_at and (year >= 1000 or year == 1) and (weekday is None or weekday == day.weekday()):
+            days[order] = day
+        elif not day_at and weekday is None and 1000 <= year < 3000:
+            days[order] = Month(year, number)
+    return days
+
+
+def _cjk_number(text: str) -> int:
+    if text.isdecimal():
+        return int(text)
+    import cn2an
+
+    return int(cn2an.cn2an(text.replace("○", "零"), "normal"))
+
+
+@lru_cache(maxsize=4096)
+def _layouts(shape: bytes, declared: str) -> tuple[_DayLayout, ...] | None:
+    """None for a text with a time of day."""
+    text, is_declared = shape.decode(), declared in ("date", "datetime")
+    if _HAS_CLOCK.search(text):
+        return None
+    layouts = _find_day(text, 0, is_declared)
+    if not layouts and (parts := _WEEKDAY_FIRST.match(text)) and (dated := _find_day(text, parts.end(), is_declared)):
         weekday = weekday_number(parts[1])
-        return {order: day for order, day in days.items() if isinstance(day, dt.date) and day.weekday() == weekday}
-    return {ANY_ORDER: day} if day else {}
+        layouts = [layout._replace(weekday=weekday) for layout in dated if weekday is not None]
+    return tuple(layouts)
 
 
-def _read_numeric(parts: re.Match[str], is_declared: bool) -> dict[str, dt.date | Month]:
+def _at(parts: re.Match[str], group: int | str) -> slice:
+    return slice(*parts.span(group))
+
+
+def _find_day(text: str, start: int, is_declared: bool) -> list[_DayLayout]:
+    if parts := _NUMERIC.fullmatch(text, start):
+        return _find_numeric(parts, is_declared)
+    for pattern in (*_SPELLED, *([_COMPACT] if is_declared else ())):
+        if parts := pattern.fullmatch(text, start):
+            found = parts.groupdict()
+            month = month_number(found["name"]) if "name" in found else _at(parts, "month")
+            weekday = _CJK_WEEKDAYS.get(found.get("weekday") or "")
+            day = _at(parts, "day") if found.get("day") else None
+            return [_DayLayout(ANY_ORDER, _at(parts, "year"), month, day, weekday)] if month else []
+    return []
+
+
+def _find_numeric(parts: re.Match[str], is_declared: bool) -> list[_DayLayout]:
     first, mark, second, third = parts.groups()
+    orders = {"DMY": (4, 3, 1), "MDY": (4, 1, 3)}
     if len(first) == 4:
-        orders = {ANY_ORDER: (first, second, third)} if len(third) <= 2 else {}
+        orders = {ANY_ORDER: (1, 3, 4)} if len(third) <= 2 else {}
     elif len(first) > 2 or len(third) not in (2, 4):
         orders = {}
     elif len(third) == 2 and not is_declared and (mark == " " or (mark == "." and len(first + second) < 4)):
         orders = {}  # 1.2.10 is a version.
-    else:
-        orders = {"DMY": (third, second, first), "MDY": (third, first, second)}
-        if len(first) == len(third) == 2:
-            orders["YMD"] = (first, second, third)
-    return {order: day for order, (year, month, number) in orders.items() if (day := _date(year, int(month), number))}
-
-
-def _read_spelled(text: str, is_declared: bool) -> dt.date | Month | None:
-    for pattern in _NAMED:
-        if parts := pattern(text):
-            month = month_number(parts["month"])
-            return _date(parts["year"].lstrip("'"), month, parts["day"]) if month else None
-    if parts := _NUMERIC_MONTH.fullmatch(text):
-        return _date(parts[1] or parts[4], int(parts[2] or parts[3]), None)
-    if is_declared and (parts := _COMPACT.fullmatch(text)):
-        return _date(parts[1], int(parts[2]), parts[3])
-    if parts := _CJK.fullmatch(text):
-        return _read_cjk(parts)
-    return None
-
-
-def _read_cjk(parts: re.Match[str]) -> dt.date | Month | None:
-    try:
-        year, month, number = (part and _cjk_number(part) for part in parts.group(1, 2, 3))
-    except ValueError:
-        return None
-    day = _date(year, int(month), number)
-    if weekday := parts[4] or parts[5]:
-        stated = ("一二三四五六日" if parts[4] else "月火水木金土日").find(weekday) % 7
-        return day if isinstance(day, dt.date) and day.weekday() == stated else None
-    return day
-
-
-def _cjk_number(text: str) -> str:
-    if text.isdecimal():
-        return text
-    import cn2an
-
-    return str(int(cn2an.cn2an(text.replace("○", "零"), "normal")))
-
-
-def _date(year: str, month: int, day: str | None) -> dt.date | Month | None:
-    number = int(year)
-    if len(year) == 2:
-        number += 1900 if number >= 69 else 2000
-    try:
-        date = dt.date(number, month, int(day or 1))
-    except ValueError:
-        return None
-    return None if number < 1000 and number != 1 else date if day else Month(number, month)
+    elif len(first) == len(third) == 2:
+        orders["YMD"] = (1, 3, 4)
+    return [
+        _DayLayout(order, _at(parts, year), _at(parts, month), _at(parts, day))
+        for order, (year, month, day) in orders.items()
+    ]

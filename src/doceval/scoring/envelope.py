@@ -27,28 +27,27 @@ def open_envelope(answer: Record, label: Record, schema: Schema) -> tuple[Record
     """Return an answer's fields as given, and their bare values."""
     if dict not in map(type, answer.values()):
         return answer, answer
-    if type(answer.get("fields")) is dict and not _owns(label, "fields"):
+    if type(answer.get("fields")) is dict and "fields" not in label and "\0fields." not in "\0".join(["", *label]):
         answer = answer["fields"]
-    return answer, {
-        key: cell.get("value") if _is_envelope(cell, schema) and not _owns(label, key, "value") else cell
-        for key, cell in answer.items()
-    }
+    values = answer.copy()
+    for key, cell in answer.items():
+        if (
+            type(cell) is dict
+            and (cell.keys() == _KEYS or _is_loose_envelope(cell, schema))
+            and not _owns_value(label, key)
+        ):
+            values[key] = cell.get("value")
+    return answer, values
 
 
-def _is_envelope(cell: Any, schema: Schema) -> bool:
-    if type(cell) is not dict:
-        return False
-    if schema.fields:
-        return "value" in cell or cell.get("status") in ("stated", "not_stated")
-    return "value" in cell and ("evidence" in cell or cell.get("status") in ("stated", "not_stated"))
+def _is_loose_envelope(cell: Record, schema: Schema) -> bool:
+    has_status = cell.get("status") in ("stated", "not_stated")
+    return ("value" in cell or has_status) if schema.fields else "value" in cell and (has_status or "evidence" in cell)
 
 
-def _owns(label: Record, key: str, inner: str = "") -> bool:
-    """Whether the label itself has an object there, so that the answer's is data and not wrapping."""
-    value = label.get(key)
-    if not inner:
-        return key in label or any(name.startswith(f"{key}.") for name in label)
-    return (type(value) is dict and inner in value) or f"{key}.{inner}" in label
+def _owns_value(label: Record, key: str) -> bool:
+    """Whether the label itself has such an object there, so that the answer's is data and not wrapping."""
+    return (type(own := label.get(key)) is dict and "value" in own) or (own is None and f"{key}.value" in label)
 
 
 def check_reply(judge: Judge, cells: Record, values: Record, text: str | None) -> tuple[ReplyCheck, list[Quote]]:
@@ -98,7 +97,9 @@ def _check_field(
         return FieldCheck(tuple(issues), False, None)
     if rule.type == "string_list" and type(value) is list and len(value) != len(evidence):
         issues.append("quote_count")
-    has_value = None if is_empty else occurs(judge, column, value, fold(" | ".join(map(str, evidence))))
+    has_value = None
+    if not is_empty:
+        has_value = evidence[0] == value or occurs(judge, column, value, fold(" | ".join(map(str, evidence))))
     supported = text is not None
     for quote in evidence:
         # Blank text is in every source, and shows nothing.

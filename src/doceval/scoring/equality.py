@@ -9,10 +9,11 @@ from typing import Any
 from doceval.errors import InputError, describe
 from doceval.jsontext import plain
 from doceval.model import Record
-from doceval.scoring.columns import SCALARS, Column, Columns
+from doceval.scoring.columns import Column, Columns
 from doceval.scoring.conventions import Conventions
+from doceval.scoring.numbers import NUMERIC_TYPES, as_decimal
 from doceval.scoring.solver import best_pairs
-from doceval.scoring.values import EMPTY, LIST, MOMENT, NOTHING, NUMBER, TEXT, UNSETTLED, Reading
+from doceval.scoring.values import EMPTY, LIST, MOMENT, NOTHING, NUMBER, SCALARS, TEXT, UNREAD, UNSETTLED, Reading
 
 MISSED, HALLUCINATION, WRONG_FORMAT, WRONG_VALUE = "missed_field", "hallucination", "wrong_format", "wrong_value"
 
@@ -20,6 +21,8 @@ _LIST_SEPARATOR = re.compile("[;；]")
 
 
 class Judge:
+    __slots__ = ("_conventions", "_labels", "columns")
+
     def __init__(self, columns: Columns, labels: Iterable[Record], conventions: Conventions | None = None) -> None:
         self.columns, self._labels, self._conventions = columns, labels, conventions
 
@@ -31,16 +34,16 @@ class Judge:
 
     def read(self, column: Column, value: Any) -> Reading:
         """A field's canonical form. A list's key is the tuple of its items' readings."""
-        if type(value) is str and column.rule.is_list:
-            value = _LIST_SEPARATOR.split(value)
-        elif column.rule.is_list and type(value) in SCALARS:
-            value = [value]
+        if column.is_simple and (reading := column.read(value))[1] is not UNSETTLED:
+            return reading
+        if column.rule.is_list and type(value) in SCALARS:
+            value = _LIST_SEPARATOR.split(value) if type(value) is str else [value]
         return self.read_item(column, value)
 
     def read_item(self, column: Column, value: Any) -> Reading:
-        if type(value) not in SCALARS:
-            return self._read_container(column, value)
         reading = column.read(value)
+        if reading is UNREAD:
+            return self._read_container(column, value)
         if reading[1] is UNSETTLED:
             reading = self.conventions.settle(column, reading[0]) or reading[0][None]
         if column.rule.equivalents:
@@ -69,14 +72,16 @@ class Judge:
         return column.equivalents
 
     def is_empty(self, column: Column, value: Any) -> bool:
-        if type(value) is str and value.isascii() and not column.rule.options and not column.rule.is_list:
-            return " ".join(value.lower().split()) in column.missing
-        return self.read(column, value) is NOTHING
+        return not (type(value) is str and value[:1] in column.filled_starts) and self.read(column, value) is NOTHING
 
     def failure_mode(self, column: Column, expected: Any, actual: Any) -> str | None:
         """None when the output is right."""
+        # The same spelling needs no reading.
+        if type(expected) is str is type(actual) and column.is_simple and expected.lower() == actual.strip().lower():
+            return None
         label, output = self.read(column, expected), self.read(column, actual)
-        if label == output and not column.is_lenient:
+        # A currency on one side only is ignored.
+        if label[0] == output[0] and not (label[2] and output[2]) and column.is_simple and label[1] is not LIST:
             return None
         if label is NOTHING or output is NOTHING:
             return None if label is output else HALLUCINATION if label is NOTHING else MISSED
@@ -128,7 +133,7 @@ def list_order(column: Column, label: Any) -> str:
     """Texts form a set. Numbers, and lists of lists, keep their order."""
     rule = column.rule
     has_texts = type(label) is not list or rule.type == "string_list" or any(type(item) is str for item in label)
-    return rule.order or ("set" if has_texts and rule.type not in ("number", "money", "percent") else "ordered")
+    return rule.order or ("set" if has_texts and rule.type not in NUMERIC_TYPES else "ordered")
 
 
 def arrange(items: Iterable[Reading], order: str) -> list[Reading]:
@@ -140,8 +145,7 @@ def arrange(items: Iterable[Reading], order: str) -> list[Reading]:
 
 def magnitude(number: Reading) -> Decimal:
     """A number's value, whether or not it is a percentage."""
-    value: Decimal = number[0][1] if type(number[0]) is tuple else number[0]
-    return value
+    return as_decimal(number[0][1] if type(number[0]) is tuple else number[0])
 
 
 def _ask(column: Column, expected: Any, actual: Any) -> bool:

@@ -1,10 +1,9 @@
 """Grade a case's answers: read each, score it, and check it."""
 
-import zlib
 from collections.abc import Callable, Iterable, Sequence
 
 from doceval.errors import LimitError
-from doceval.jsontext import decode
+from doceval.jsontext import decode_own
 from doceval.model import ANSWERED, CONTENT_ERROR, Answer, Case, Graded, Outcome, Record, ReplyCheck
 from doceval.rules import Schema
 from doceval.scoring.causes import explain
@@ -15,7 +14,7 @@ from doceval.scoring.equality import Judge
 from doceval.scoring.replies import parse_json_object
 from doceval.scoring.scorer import Scorecard, score_record
 from doceval.scoring.sources import Source
-from doceval.types import DocResult, FieldResult, Quote
+from doceval.types import DocResult, Quote
 
 _EMPTY_LABEL = (Outcome.RIGHT_EMPTY, Outcome.MISSED_EMPTY, Outcome.FILLED)
 
@@ -67,7 +66,7 @@ class Grader:
         """Grade what a function returned, or a prediction that is already read."""
         judge = self.judge(case)
         if output is None and answer.status == ANSWERED:
-            output = decode(answer.response)
+            output = decode_own(answer.response)
         values = None if output is None else open_envelope(output, case.label, judge.columns.schema)[1]
         return self._grade(judge, case, answer, values, answer.error)
 
@@ -77,9 +76,7 @@ class Grader:
         except LimitError as too_large:
             values, error, card = None, str(too_large), score_record(judge, case.label, None)
             answer.status = CONTENT_ERROR
-        fields, outcomes = explain(
-            judge, card.cells, Source(lambda: self._text_of(case)) if card.fields_wrong else None
-        )
+        fields, outcomes = explain(judge, card.parts, Source(self._text_of, case) if card.fields_wrong else None)
         result = DocResult(
             case.filename,
             fields,
@@ -91,11 +88,10 @@ class Grader:
             (error or answer.status) if values is None else None,
             case.metadata,
             case.id,
-            _digest(fields, outcomes, card.displaced),
             answer.repeat,
             case.path,
         )
-        return Graded(result, answer, outcomes, card.cells, card.unscored, *_baseline(card, outcomes))
+        return Graded(result, answer, outcomes, card.parts, card.unscored, *_baseline(card, outcomes))
 
 
 def _agreement(judge: Judge, first: Record, later: Record) -> float:
@@ -113,14 +109,3 @@ def _baseline(card: Scorecard, outcomes: list[tuple[str, int]]) -> tuple[int, in
             labelled -= outcome == Outcome.INVENTED
             free += outcome in _EMPTY_LABEL and "[]." not in column
     return labelled, free
-
-
-def _digest(fields: list[FieldResult], outcomes: list[tuple[str, int]], displaced: list[str]) -> int:
-    """Tells labels apart, whatever the output was and whichever order their keys came in."""
-    cells = [
-        f"{field.field}\0{'' if outcome in _EMPTY_LABEL else field.expected}"
-        for field, (_, outcome) in zip(fields, outcomes, strict=True)
-        if outcome != Outcome.INVENTED
-    ]
-    cells += [f"{field}\0" for field in displaced]
-    return zlib.crc32("\0".join(sorted(cells)).encode())

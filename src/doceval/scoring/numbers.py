@@ -3,12 +3,16 @@
 import re
 from decimal import Decimal
 from functools import lru_cache
+from typing import NamedTuple
 
 from doceval.scoring.locales import currency_named
 
+# A number of up to 15 digits is kept as the float that stands for it alone, which is quicker and as exact.
+Number = int | float | Decimal
+
 PERCENT = "%"
-DIGITS = r"\d(?:[\d.,' ]*\d)?|(?<![^\W\d])\.\d+"
-_AMOUNT = re.compile(rf"(\D*?)({DIGITS})(e[-+]?\d{{1,3}})?(\D*)")
+NUMERIC_TYPES = ("number", "money", "percent")
+_AMOUNT = re.compile(r"(\D*?)(\d(?:[\d.,' ]*\d)?|(?<![^\W\d])\.\d+)(e[-+]?\d{1,3})?(\D*)")
 _SPELLINGS = {
     mark: re.compile(
         rf"(?:\d*|[1-9]\d{{0,2}}([{group}' ])\d{{3}}(?:\1\d{{3}})*|[1-9]\d?(?:{group}\d\d)+{group}\d{{3}})"
@@ -24,9 +28,9 @@ _SCALES = {
     "亿": 8, "億": 8, "억": 8, "十亿": 9, "百亿": 10, "千亿": 11, "万亿": 12,
 }  # fmt: skip
 # "5m" may be metres, so a letter is a scale only beside a currency.
-MONEY_SCALES = {"k": 3, "m": 6, "mn": 6, "mm": 6, "b": 9}
+_MONEY_SCALES = {"k": 3, "m": 6, "mn": 6, "mm": 6, "b": 9}
 _SCALE_WORDS = "|".join(
-    word + r"\b\.?" if word.isascii() else word for word in sorted(_SCALES | MONEY_SCALES, key=len, reverse=True)
+    word + r"\b\.?" if word.isascii() else word for word in sorted(_SCALES | _MONEY_SCALES, key=len, reverse=True)
 )
 _BEFORE = re.compile(r"([-+]?) ?(.*?) ?([-+]?) ?")
 _AFTER = re.compile(rf"([.,]--?)?(-?) ?({_SCALE_WORDS})? ?(.*?)整? ?(-?)")
@@ -38,53 +42,81 @@ _CHINESE = re.compile(
 _CENTS = re.compile(r"(?:[元圆]零?(?:(.)角)?(?:(.)分)?[整正]?)?")
 
 
-def read_amount(text: str, declared: str) -> tuple[dict[str, Decimal], str] | None:
-    """Read folded text. Returns its value under each decimal mark that fits it, and its currency or `%`."""
-    parts = _AMOUNT.fullmatch(text)
-    if not parts:
-        return None
-    before, digits, exponent, after = parts.groups("")
-    affixes = _read_affixes(before, after, declared == "money")
-    if not affixes or (declared not in ("number", "money", "percent") and _is_code(before, digits, exponent)):
-        return None
-    sign, scale, unit = affixes
-    if exponent:
-        scale += int(exponent[1:])
-    bare = digits.replace(" ", "").replace("'", "")
-    values = {}
-    if _SPELLINGS["."](digits):
-        values["."] = _exact(sign + bare.replace(",", ""), scale)
-    if _SPELLINGS[","](digits):
-        # Where the comma is the decimal mark, a billion is a million million.
-        long_scale = 3 if "billion" in after and not unit and (digits == "1" or "," in digits) else 0
-        values[","] = _exact(sign + bare.replace(".", "").replace(",", "."), scale + long_scale)
-    return (values, unit) if values else None
+class NumberLayout(NamedTuple):
+    """Where the number is in a text of one shape, and what the text around it says."""
 
-
-def _is_code(before: str, digits: str, exponent: str) -> bool:
-    if digits[0] == "0" and digits[1:2].isdigit():
-        return True
-    if exponent:
-        return digits.isdigit() and exponent[1].isdigit()
-    # A phone number.
-    return before == "+" and len(digits) >= 10 and "." not in digits and "," not in digits
-
-
-def _exact(text: str, scale: int) -> Decimal:
-    # Multiplying would round to the context's precision.
-    return Decimal(f"{text}e{scale}") if scale else denoise(text)
-
-
-def denoise(text: str) -> Decimal:
-    """Read a plain decimal, less the noise of binary arithmetic: 0.30000000000000004 is 0.3."""
-    if len(text) > 16 and (noise := _FLOAT_NOISE.search(text)) and repr(float(text)) == text:
-        significant = len(text.replace(".", "").lstrip("-0"))
-        if significant >= 16:
-            return Decimal(f"{float(text):.{len(noise[1])}f}")
-    return Decimal(text)
+    digits: slice
+    exponent: slice | None
+    sign: str
+    unit: str
+    may_be_code: bool
+    # For each decimal mark that fits: the mark, the separator of groups, and the power of ten.
+    spellings: tuple[tuple[str, str, int], ...]
 
 
 @lru_cache(maxsize=4096)
+def number_layout(shape: bytes, declared: str) -> NumberLayout | None:
+    parts = _AMOUNT.fullmatch(shape.decode())
+    if not parts:
+        return None
+    before, digits, exponent, after = parts.groups("")
+    marks = [mark for mark, fits in _SPELLINGS.items() if fits(digits)]
+    may_be_code = declared not in NUMERIC_TYPES
+    is_part_number = digits.isdigit() and exponent[1:2].isdigit()
+    is_phone = before == "+" and len(digits) >= 10 and len(marks) == 2
+    if not marks or (may_be_code and (is_part_number or is_phone)):
+        return None
+    if not (affixes := _read_affixes(before, after, declared == "money")):
+        return None
+    sign, scale, unit = affixes
+    # Where the comma is the decimal mark, a billion is a million million.
+    long_scale = 3 if "billion" in after and not unit and (len(digits) == 1 or "," in digits) else 0
+    spellings = tuple(
+        (mark, next((char for char in digits if char not in f"1{mark}"), ""), scale + long_scale * (mark == ","))
+        for mark in marks
+    )
+    return NumberLayout(
+        slice(*parts.span(2)),
+        slice(parts.start(3) + 1, parts.end(3)) if exponent else None,
+        sign,
+        unit,
+        may_be_code,
+        spellings,
+    )
+
+
+def read_amount(text: str, layout: NumberLayout) -> dict[str, Number]:
+    """The value of folded text under each decimal mark that fits it."""
+    where, exponent, sign, _, may_be_code, spellings = layout
+    digits = text[where]
+    is_padded = digits[0] == "0"
+    if is_padded and may_be_code and digits[1:2].isdigit():
+        return {}
+    values = {}
+    for mark, separator, scale in spellings:
+        if separator and is_padded:
+            continue
+        bare = sign + digits.replace(separator, "").replace(",", ".")
+        if scale or exponent:
+            values[mark] = exact_number(f"{bare}e{scale + int(text[exponent] if exponent else 0)}")
+        else:
+            values[mark] = float(bare) if len(bare) <= 15 else exact_number(bare)
+    return values
+
+
+def exact_number(text: str) -> Number:
+    """Read a plain decimal, less the noise of binary arithmetic: 0.30000000000000004 is 0.3."""
+    nearest, exact = float(text), Decimal(text)
+    if not abs(nearest) < 1e15 or Decimal(shortest := repr(nearest)) != exact:
+        return exact
+    noise = len(shortest.replace(".", "").lstrip("-0")) >= 16 and _FLOAT_NOISE.search(shortest)
+    return round(nearest, len(noise[1])) if noise else nearest
+
+
+def as_decimal(number: Number) -> Decimal:
+    return Decimal(repr(number) if type(number) is float else number)
+
+
 def _read_affixes(before: str, after: str, is_money: bool) -> tuple[str, int, str] | None:
     """The sign, power of ten and unit that the text around the digits gives, if that is all it says."""
     if before[-1:] == "-" and before[-2:-1].isalpha():
@@ -105,12 +137,12 @@ def _read_affixes(before: str, after: str, is_money: bool) -> tuple[str, int, st
             return None
     unit = units.pop() if units else ""
     scale = (trailing[3] or "").rstrip(".")
-    if unit is None or len(signs) > 1 or (scale in MONEY_SCALES and not (unit or is_money)):
+    if unit is None or len(signs) > 1 or (scale in _MONEY_SCALES and not (unit or is_money)):
         return None
-    return signs.strip("+"), _SCALES.get(scale) or MONEY_SCALES.get(scale, 0), unit
+    return signs.strip("+"), _SCALES.get(scale) or _MONEY_SCALES.get(scale, 0), unit
 
 
-def read_chinese(text: str) -> tuple[Decimal, str] | None:
+def read_chinese(text: str) -> tuple[Number, str] | None:
     """Read Chinese numerals, financial ones too. Returns the value and its currency."""
     parts = _CHINESE.fullmatch(text)
     cents = parts and _CENTS.fullmatch(parts[3] or "")
@@ -125,4 +157,6 @@ def read_chinese(text: str) -> tuple[Decimal, str] | None:
         )
     except ValueError:
         return None
-    return whole + (jiao / 10 + fen / 100).copy_sign(whole), "CNY" if parts[1] else "¥" if parts[3] else ""
+    return exact_number(str(whole + (jiao / 10 + fen / 100).copy_sign(whole))), "CNY" if parts[1] else "¥" if parts[
+        3
+    ] else ""

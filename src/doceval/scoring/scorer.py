@@ -2,95 +2,99 @@
 
 from __future__ import annotations
 
-from functools import cached_property
 from typing import Any
 
 from doceval.jsontext import plain
 from doceval.model import Record
-from doceval.scoring.causes import INVENTED_ROW, MISSING_ROW, NO_ANSWER, UNLABELLED, Cell, explain
-from doceval.scoring.columns import SCALARS, Column, Columns, align, as_row, flatten, is_table
+from doceval.scoring.causes import INVENTED_ROW, MISSING_ROW, NO_ANSWER, UNLABELLED, Part, explain
+from doceval.scoring.columns import Column, Columns, align, as_row, flatten, is_table
 from doceval.scoring.equality import HALLUCINATION, MISSED, Judge
 from doceval.scoring.pairing import pair_rows
+from doceval.scoring.values import SCALARS
 from doceval.types import FieldResult
 
 
 class Scorecard:
     """The verdicts on one document."""
 
+    __slots__ = ("_fields", "displaced", "fields_total", "fields_wrong", "judge", "parts", "unscored")
+
     def __init__(self, judge: Judge) -> None:
         self.judge = judge
-        self.cells: list[Cell] = []
-        self.fields_wrong = 0
+        self.parts: list[Part] = []
+        self.fields_total = self.fields_wrong = 0
         # The output's keys that neither the label nor the schema has.
         self.unscored: list[str] = []
         # Empty labels whose place the cells of invented rows have taken.
         self.displaced: list[str] = []
-
-    @property
-    def fields_total(self) -> int:
-        return len(self.cells)
+        self._fields: list[FieldResult] | None = None
 
     @property
     def fields_correct(self) -> int:
-        return len(self.cells) - self.fields_wrong
+        return self.fields_total - self.fields_wrong
 
     @property
     def accuracy(self) -> float:
-        return self.fields_correct / len(self.cells) if self.cells else 0.0
+        return self.fields_correct / self.fields_total if self.fields_total else 0.0
 
-    @cached_property
+    @property
     def fields(self) -> list[FieldResult]:
-        return explain(self.judge, self.cells)[0]
+        if self._fields is None:
+            self._fields = explain(self.judge, self.parts)[0]
+        return self._fields
 
     def __repr__(self) -> str:
         return f"Scorecard({self.fields_correct}/{self.fields_total} fields correct)"
 
     def add_record(self, columns: Columns, prefix: str, label: Record, output: Record) -> None:
         """Score a flat record: the document itself, or a pair of rows."""
-        given, spare = (output, ()) if label.keys() == output.keys() else align(label, output, columns)
-        cells = self.cells
+        given, spare = (output.copy(), ()) if label.keys() == output.keys() else align(label, output, columns)
+        scored = label.copy()
+        modes: dict[str, str] = {}
+        self.parts.append((columns, prefix, scored, given, modes, None))
+        trusts_identity, failure_mode = columns.trusts_identity, self.judge.failure_mode
         for key, expected in label.items():
-            column, actual, field = columns[key], given[key], prefix + key
-            if column.ignored:
+            actual = given[key]
+            if expected == actual and type(expected) is type(actual) is not list and trusts_identity:
                 continue
-            kind = type(expected)
-            if kind is type(actual) and kind in SCALARS and expected == actual and not column.is_lenient:
-                cells.append((field, column, expected, actual, None, None))
-            elif not ((kind is list or type(actual) is list) and self._add_if_table(column, field, expected, actual)):
-                mode = self.judge.failure_mode(column, expected, actual)
-                cells.append((field, column, expected, actual, mode, None))
-                if mode:
-                    self.fields_wrong += 1
+            column = columns[key]
+            has_list = type(expected) is list or type(actual) is list
+            if column.ignored or (has_list and self._add_if_table(column, f"{prefix}{key}", expected, actual)):
+                del scored[key]
+            elif mode := failure_mode(column, expected, actual):
+                modes[key] = mode
+        self.fields_total += len(scored)
+        self.fields_wrong += len(modes)
         for key in spare:
             if columns.declaring(key):
-                self._add_invented(columns, prefix, {key: output[key]}, UNLABELLED)
+                self.add_unpaired(columns, prefix, {key: output[key]}, UNLABELLED)
             elif not columns[key].ignored:
                 self.unscored.append(columns[key].name)
 
-    def add_missed(self, columns: Columns, prefix: str, label: Record, origin: str = NO_ANSWER) -> None:
-        """Count every field as wrong, the empty ones too."""
-        for key, expected in label.items():
+    def add_unpaired(self, columns: Columns, prefix: str, record: Record, origin: str) -> None:
+        """Count a record that has no partner as wrong: all of a label's fields, or an output's non-empty ones."""
+        is_label = origin in (NO_ANSWER, MISSING_ROW)
+        scored: Record = {}
+        tables = {}
+        for key, value in record.items():
             column = columns[key]
             if column.ignored:
                 continue
-            if is_table(expected := _plain_items(expected)) and not column.rule.function:
-                for index, item in enumerate(expected):
-                    self.add_missed(column.rows, f"{prefix}{key}[{index}].", as_row(item), origin)
-            else:
-                self.cells.append((prefix + key, column, expected, None, MISSED, origin))
-                self.fields_wrong += 1
-
-    def _add_invented(self, columns: Columns, prefix: str, output: Record, origin: str = INVENTED_ROW) -> None:
-        for key, actual in output.items():
-            column = columns[key]
-            if column.ignored:
-                continue
-            if is_table(actual := _plain_items(actual)):
-                for index, item in enumerate(actual):
-                    self._add_invented(column.rows, f"{prefix}{key}[{index}].", as_row(item))
-            elif not self.judge.is_empty(column, actual):
-                self.cells.append((prefix + key, column, None, actual, HALLUCINATION, origin))
-                self.fields_wrong += 1
+            if type(value) is list and is_table(rows := _plain_items(value)) and not column.rule.function:
+                tables[key] = rows
+            elif is_label or not self.judge.is_empty(column, value):
+                scored[key] = value
+        blank, modes = dict.fromkeys(scored), dict.fromkeys(scored, MISSED if is_label else HALLUCINATION)
+        self.parts.append(
+            (columns, prefix, scored if is_label else blank, blank if is_label else scored, modes, origin)
+        )
+        self.fields_total += len(scored)
+        self.fields_wrong += len(scored)
+        for key, rows in tables.items():
+            for index, row in enumerate(rows):
+                self.add_unpaired(
+                    columns[key].rows, f"{prefix}{key}[{index}].", as_row(row), origin if is_label else INVENTED_ROW
+                )
 
     def _add_if_table(self, column: Column, field: str, expected: Any, actual: Any) -> bool:
         expected, actual = _plain_items(expected), _plain_items(actual)
@@ -100,13 +104,11 @@ class Scorecard:
             self._add_table(column.rows, field, expected, actual if type(actual) is list else [actual])
             return True
         if is_table(actual) and self.judge.is_empty(column, expected):
-            before = len(self.cells)
+            before = self.fields_total
             self._add_table(column.rows, field, [], actual)
-            if len(self.cells) == before:
-                self.cells.append((field, column, expected, None, None, None))
-            else:
+            if self.fields_total > before:
                 self.displaced.append(field)
-            return True
+                return True
         return False
 
     def _add_table(self, columns: Columns, field: str, expected: list[Any], actual: list[Any]) -> None:
@@ -123,9 +125,10 @@ class Scorecard:
         partners = dict(pair_rows(self.judge, columns, labels, outputs, weigh))
         for row, label in enumerate(labels):
             if row not in partners:
-                self.add_missed(columns, f"{field}[{row}].", label, MISSING_ROW)
+                self.add_unpaired(columns, f"{field}[{row}].", label, MISSING_ROW)
             elif card := tried.get((row, partners[row])):
-                self.cells += card.cells
+                self.parts += card.parts
+                self.fields_total += card.fields_total
                 self.fields_wrong += card.fields_wrong
                 self.unscored += card.unscored
                 self.displaced += card.displaced
@@ -134,7 +137,7 @@ class Scorecard:
         taken = set(partners.values())
         invented = [output for other, output in enumerate(outputs) if other not in taken]
         for row, output in enumerate(invented, len(labels)):
-            self._add_invented(columns, f"{field}[{row}].", output)
+            self.add_unpaired(columns, f"{field}[{row}].", output, INVENTED_ROW)
 
 
 _JSON_TYPES = SCALARS | {dict, list}
@@ -149,7 +152,7 @@ def score_record(judge: Judge, label: Record, output: Record | None) -> Scorecar
     """Score one document. With no output, all its fields are wrong."""
     card = Scorecard(judge)
     if output is None:
-        card.add_missed(judge.columns, "", flatten(label))
+        card.add_unpaired(judge.columns, "", flatten(label), NO_ANSWER)
     else:
         card.add_record(judge.columns, "", flatten(label), flatten(output))
     return card

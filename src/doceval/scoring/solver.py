@@ -1,12 +1,20 @@
 """The assignment problem: pair rows with columns so that their weights add up to the most."""
 
+from itertools import combinations, permutations
 from typing import Any
 
 from doceval.errors import MAX_CONTESTED_ROWS, LimitError
 
 
+def is_tiny(rows: int, columns: int) -> bool:
+    """Whether trying every pairing is quicker than importing the solver."""
+    return rows * columns <= 16
+
+
 def best_pairs(weights: Any) -> list[tuple[int, int]]:
     """Solve exactly. Pairs that weigh nothing are left out."""
+    if is_tiny(len(weights), len(weights[0])):
+        return _best_of_all(weights)
     import lap
     import numpy as np
 
@@ -33,3 +41,15 @@ def refuse_if_too_many(labels: int, outputs: int) -> None:
             f"a table has {max(labels, outputs):,} rows with no clear partner; the limit is {MAX_CONTESTED_ROWS:,} "
             "(a key column in the schema lifts it)"
         )
+
+
+def _best_of_all(weights: Any) -> list[tuple[int, int]]:
+    rows, columns = range(len(weights)), range(len(weights[0]))
+    size = min(len(rows), len(columns))
+    pairings = (
+        list(zip(some, order, strict=True))
+        for some in combinations(rows, size)
+        for order in permutations(columns, size)
+    )
+    best = max(pairings, key=lambda pairs: sum(int(weights[row][column]) for row, column in pairs))
+    return [(row, column) for row, column in best if weights[row][column]]

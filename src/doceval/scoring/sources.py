@@ -2,19 +2,19 @@
 
 import re
 from collections.abc import Callable, Iterator
-from functools import cached_property
+from functools import lru_cache
 from typing import Any
 
-from doceval.scoring.columns import SCALARS, Column
+from doceval.model import Case
+from doceval.scoring.columns import Column
 from doceval.scoring.equality import Judge, magnitude
 from doceval.scoring.text import fold
-from doceval.scoring.values import BOOLEAN, MOMENT, NOTHING, NUMBER, UNSETTLED
+from doceval.scoring.values import BOOLEAN, MOMENT, NOTHING, NUMBER, SCALARS, UNSETTLED, Reading
 
 _CHINESE_DIGITS = "零〇一二两三四五六七八九十百千万亿壹贰叁肆伍陆柒捌玖拾佰仟"
 _SCALE = r"(?: ?[a-z]{1,10}\b|[十百千]?[万亿萬億千])"
-_NUMBERS = re.compile(
-    rf"((?:\d[\d.,']*\d|\.?\d+)(?:e[-+]?\d+)?)({_SCALE})?|([{_CHINESE_DIGITS}]{{2,40}}(?:[元圆](?:.角)?(?:.分)?)?)"
-)
+_NUMBERS = re.compile(rf"((?:\d[\d.,']*\d|\.?\d+)(?:e[-+]?\d+)?)({_SCALE})?")
+_CHINESE_NUMBERS = re.compile(rf"(?<!\d)[{_CHINESE_DIGITS}]{{1,40}}(?:[元圆](?:.角)?(?:.分)?)?")
 _SPACED_NUMBERS = re.compile(r"(?<!\d)\d{1,3}(?: \d{3}){1,6}(?:[.,]\d+)?")
 _WORD = r"[^\W\d]{2,12}"
 _CLOCK = r"\d\d?(?::\d\d){0,2}(?:\.\d+)?(?: ?[ap]\.?m\.?)?(?:z|[-+]\d\d:?\d\d)?"
@@ -29,56 +29,52 @@ _MOMENTS = re.compile(rf"(?=({_DAYS})((?:t|,? |){_CLOCK})?|(?<![\d:])({_CLOCK}))
 
 
 class Source:
-    def __init__(self, load: Callable[[], str | None]) -> None:
+    def __init__(self, text_of: Callable[[Case], str | None], case: Case) -> None:
         """The text is loaded only if something is looked for."""
-        self._load = load
-
-    @cached_property
-    def _text(self) -> str | None:
-        text = self._load()
-        return None if text is None else fold(text)
+        self._text_of, self._case = text_of, case
+        self._text: str | None = ""
 
     def has(self, judge: Judge, column: Column, value: Any) -> bool | None:
+        if self._text == "":
+            self._text = (text := self._text_of(self._case)) and fold(text)
         return None if self._text is None else occurs(judge, column, value, self._text)
 
 
 def occurs(judge: Judge, column: Column, value: Any, text: str) -> bool | None:
     """Whether folded text states the value. None for values that no text spells out, such as booleans."""
     if type(value) is list:
-        found = {occurs(judge, column, item, text) for item in value} - {None}
-        return all(found) if found else None
+        verdicts = {occurs(judge, column, item, text) for item in value} - {None}
+        return all(verdicts) if verdicts else None
     if type(value) not in SCALARS or type(value) is bool or value is None:
         return None
     spelled = fold(str(value))
-    if spelled and _has_whole(text, spelled):
+    if spelled and (spelled == text or _has_whole(text, spelled)):
         return True
     reading = judge.read_item(column, value)
-    if reading is NOTHING or reading[1] is BOOLEAN:
+    key, kind, _ = reading
+    if reading is NOTHING or kind is BOOLEAN:
         return None
-    if reading[1] is NUMBER:
+    if (kind is NUMBER or kind is MOMENT) and len(text) < 40 and column.read(text)[0] == key:
+        return True
+    if kind is NUMBER:
         # A sign is often a word or a column heading, so only the digits are looked for.
         wanted = abs(magnitude(reading))
-        return any(
-            kind is NUMBER and magnitude((key, kind, "")) == wanted for key, kind in _read_all(column, _numbers(text))
-        )
-    if reading[1] is MOMENT:
-        return any(key == reading[0] for key, _ in _read_all(column, _moments(text)))
+        found = _read_all(column, _numbers(text, f"{wanted:f}".replace(".", "").strip("0")))
+        return any(other[1] is NUMBER and magnitude(other) == wanted for other in found)
+    if kind is MOMENT:
+        return any(other[0] == key for other in _read_all(column, _moments(text, getattr(key, "year", None))))
     if column.rule.type == "phone":
-        return reading[0].lstrip("+") in re.sub(r"(?<=\d)[ ()./-]{1,3}(?=\d)", "", text)
+        return key.lstrip("+") in re.sub(r"(?<=\d)[ ()./-]{1,3}(?=\d)", "", text)
     # Line breaks and spacing in a text layer are arbitrary.
-    return len(spelled) > 8 and spelled.replace(" ", "") in text.replace(" ", "") and not spelled[-1].isdigit()
+    return len(spelled) > 8 and not spelled[-1].isdigit() and spelled.replace(" ", "") in text.replace(" ", "")
 
 
 def _has_whole(text: str, part: str) -> bool:
     """920 is not in 9200 or 920.5, nor Ann in Annual."""
-    start = text.find(part)
-    while start >= 0:
-        end = start + len(part)
-        if not _continues(part[-1], text[end : end + 2]) and not _continues(
-            part[0], text[max(start - 2, 0) : start][::-1]
-        ):
+    for start in _find_all(text, part):
+        after, before = text[start + len(part) : start + len(part) + 2], text[max(start - 2, 0) : start]
+        if not _continues(part[-1], after) and not _continues(part[0], before[::-1]):
             return True
-        start = text.find(part, start + 1)
     return False
 
 
@@ -88,21 +84,41 @@ def _continues(edge: str, beyond: str) -> bool:
     return edge.isalpha() and beyond[:1].isalpha() and max(edge, beyond[0]) < "\u0590"
 
 
-def _numbers(text: str) -> Iterator[str]:
-    for digits, scale, chinese in _NUMBERS.findall(text):
-        yield digits or chinese
-        if scale:
-            yield f"€{digits}{scale}"
-    yield from _SPACED_NUMBERS.findall(text)
+def _numbers(text: str, significant: str) -> Iterator[str]:
+    """The spellings in a text that could be a number with these significant digits."""
+    if significant in text.encode("ascii", "replace").translate(None, b".,' ").decode():
+        for digits, scale in _NUMBERS.findall(text):
+            if significant[:1] in digits:
+                yield from (digits, f"€{digits}{scale}") if scale else (digits,)
+        yield from _SPACED_NUMBERS.findall(text)
+    if not text.isascii():
+        yield from _CHINESE_NUMBERS.findall(text)
 
 
-def _moments(text: str) -> Iterator[str]:
-    for day, time, clock in _MOMENTS.findall(text):
-        yield from (day, day + time) if day else (clock,)
+def _moments(text: str, year: int | None) -> Iterator[str]:
+    """The spellings in a text that could be a date or time. A date lies close to the digits of its year."""
+    spans = [(0, len(text))]
+    if year and "年" not in text:
+        spans = [(max(mark.start() - 32, 0), mark.end() + 32) for mark in _year_pattern(year).finditer(text)]
+    for start, end in spans:
+        for day, time, clock in _MOMENTS.findall(text, start, end):
+            yield from (day, day + time) if day else (clock,) if not year else ()
 
 
-def _read_all(column: Column, candidates: Iterator[str]) -> Iterator[tuple[Any, str]]:
+@lru_cache(maxsize=256)
+def _year_pattern(year: int) -> re.Pattern[str]:
+    """The year in full, or its last two digits as the first or last part of a date."""
+    short = f"{year % 100:02}"
+    return re.compile(rf"{short}(?:(?<={year:04})|(?<=[-/.' ]..)(?!\d)(?<!\d\d\d\...)|(?<!\d..)(?=[-/.]\d+[-/.]))")
+
+
+def _find_all(text: str, part: str) -> Iterator[int]:
+    at = -1
+    while (at := text.find(part, at + 1)) >= 0:
+        yield at
+
+
+def _read_all(column: Column, candidates: Iterator[str]) -> Iterator[Reading]:
     for candidate in candidates:
         reading = column.read(candidate)
-        for key, kind, _ in reading[0].values() if reading[1] is UNSETTLED else (reading,):
-            yield key, kind
+        yield from reading[0].values() if reading[1] is UNSETTLED else (reading,)

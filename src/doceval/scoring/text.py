@@ -17,12 +17,19 @@ _SPACE_BESIDE_CJK = re.compile(f" (?:(?<=[{CJK}] )|(?=[{CJK}]))")
 # NFKC makes plain digits of these, which would run into the digits beside them: 10² is not 102.
 _RAISED, _LOWERED, _FRAMED = "⁰¹²³⁴-⁹⁺⁻", "₀-₋", "¼-¾⅐-⅟①-⑳⓪㉑-㉟㊱-㊿"
 _SMALL_DIGITS = re.compile(f"([{_RAISED}]+)|([{_LOWERED}]+)|[{_FRAMED}]")
+_ALL_ONES = bytes.maketrans(b"0123456789", b"1" * 10)
 
 
 def fold(text: str) -> str:
     if text.isascii():
-        return " ".join(text.lower().split())
+        # Splitting a long text into words is slow, and seldom needed.
+        return text.lower().strip() if text.isprintable() and "  " not in text else " ".join(text.lower().split())
     return normalise(text).casefold()
+
+
+def shape_of(text: str) -> bytes:
+    """The text with every digit made 1. A column's values have few shapes, so each shape is parsed only once."""
+    return text.encode("utf-8", "replace").translate(_ALL_ONES)
 
 
 def normalise(text: str) -> str:

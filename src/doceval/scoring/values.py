@@ -9,18 +9,23 @@ from urllib.parse import urlsplit
 
 from doceval.rules import Rule
 from doceval.scoring.dates import ANY_ORDER, CLOCK_WORDS, read_moment
-from doceval.scoring.numbers import PERCENT, denoise, read_amount, read_chinese
-from doceval.scoring.text import fold, normalise
+from doceval.scoring.locales import possible_currencies
+from doceval.scoring.numbers import PERCENT, Number, as_decimal, exact_number, number_layout, read_amount, read_chinese
+from doceval.scoring.text import fold, normalise, shape_of
 
 # (key, kind, currency). A plain tuple, because one is made for every value read.
 Reading = tuple[Any, str, str]
 Reader = Callable[[Any], Reading]
+
+SCALARS = frozenset({str, int, float, bool, type(None), Decimal})
 
 EMPTY, TEXT, NUMBER, MOMENT, BOOLEAN, LIST = "empty", "text", "number", "moment", "boolean", "list"
 # Its key maps each date order or decimal mark that fits to a reading, and None to the default one.
 UNSETTLED = "unsettled"
 
 NOTHING: Reading = (None, EMPTY, "")
+# For lists and objects, which are read an item at a time.
+UNREAD: Reading = ({}, UNSETTLED, "")
 # Not Python's own, which equal 1 and 0.
 YES: Reading = (("boolean", "yes"), BOOLEAN, "")
 NO: Reading = (("boolean", "no"), BOOLEAN, "")
@@ -35,6 +40,8 @@ _DECLARED_BOOLEANS = {
     **dict.fromkeys(("0", "0.0", "n", "f", "nein", "non", "não", "falsch", "faux", "无", "没有", "いいえ"), NO),
 }
 _LONGEST_NUMBER = 120
+_MOST_REMEMBERED = 20_000
+_ONE = ord("1")
 _has_digit = re.compile(r"\d").search
 _QUANTITY = re.compile(r"(\d[\d.,]*) ([^\W\d]{1,4}[23]?)")
 _PHONE = re.compile(r"(?:tel: ?)?(\(?\+?[\d ()./-]+?)(?:[,;]? ?(?:x|ext\.?|ext=|extension|#) ?(\d+))?")
@@ -51,67 +58,82 @@ def make_reader(rule: Rule, missing_values: Iterable[str]) -> Reader:
 def _reader(declared: str, fraction: bool, currency: str | None, missing: frozenset[str]) -> Reader:
     read_text = _TEXT_READERS.get(declared)
 
-    def number(value: Decimal, unit: str) -> Reading:
+    is_moment = declared in ("date", "datetime")
+    takes_numbers = not (is_moment or read_text or currency or declared == "percent" or any(map(_has_digit, missing)))
+    remembered: dict[str, Reading] = {}
+
+    def number(value: Number, unit: str) -> Reading:
         if declared == "percent" and not unit:
-            sign, digits, exponent = value.as_tuple()
-            value, unit = Decimal((sign, digits, int(exponent) + 2 * fraction)), PERCENT
+            value, unit = exact_number(f"{as_decimal(value):f}e{2 * fraction}"), PERCENT
         if unit == PERCENT:
             return (PERCENT, value), NUMBER, ""
-        return value, NUMBER, _settle_currency(unit, currency) if currency else unit
+        if currency and (not unit or currency in possible_currencies(unit)):
+            unit = currency
+        return value, NUMBER, unit
 
     def infer(text: str) -> Reading:
-        if len(text) > _LONGEST_NUMBER:
-            return text, TEXT, ""
-        if _has_digit(text):
-            if (declared not in ("date", "datetime") or len(text) != 8) and (amount := read_amount(text, declared)):
-                values, unit = amount
+        shape = shape_of(text)
+        if _ONE in shape:
+            layout = number_layout(shape, declared) if not is_moment or len(text) != 8 else None
+            if layout and (values := read_amount(text, layout)):
                 point, comma = values.get("."), values.get(",")
                 if point is None or comma is None or point == comma:
-                    return number(values[","] if point is None else point, unit)
-                as_point = number(point, unit)
-                return {".": as_point, ",": number(comma, unit), None: as_point}, UNSETTLED, ""
+                    return number(values[","] if point is None else point, layout.unit)
+                as_point = number(point, layout.unit)
+                return {".": as_point, ",": number(comma, layout.unit), None: as_point}, UNSETTLED, ""
         elif text in _BOOLEANS:
             return _BOOLEANS[text]
-        elif text.isascii() and text not in CLOCK_WORDS:
+        elif text in CLOCK_WORDS:
+            return infer(CLOCK_WORDS[text])
+        elif text.isascii():
             return text, TEXT, ""
         elif chinese := read_chinese(text):
             return number(*chinese)
-        if moments := read_moment(CLOCK_WORDS.get(text, text), declared):
-            return _moment(moments, text)
-        return (quantity[1] + quantity[2] if (quantity := _QUANTITY.fullmatch(text)) else text), TEXT, ""
+        if moments := read_moment(text, shape, declared):
+            return (moments.popitem()[1], MOMENT, "") if len(moments) == 1 else _moment(moments, text)
+        quantity = shape[0] == _ONE and _QUANTITY.fullmatch(text)
+        return (quantity[1] + quantity[2] if quantity else text), TEXT, ""
 
-    @lru_cache(maxsize=1 << 16, typed=True)
     def read(value: Any) -> Reading:
         kind = type(value)
         if kind is str:
+            if reading := remembered.get(value):
+                return reading
             text = fold(value)
             if not text or text in missing:
-                return NOTHING
-            return read_text(text, value) if read_text else infer(text)
+                reading = NOTHING
+            elif read_text:
+                reading = read_text(text, value)
+            elif len(text) > _LONGEST_NUMBER:
+                return text, TEXT, ""
+            else:
+                reading = infer(text)
+            if len(remembered) > _MOST_REMEMBERED:
+                remembered.clear()
+            remembered[value] = reading
+            return reading
+        # A float of up to four decimals has no noise to take off.
+        if takes_numbers and (
+            kind is int or (kind is float and -1e11 < value < 1e11 and round(value * 1e4) / 1e4 == value)
+        ):
+            return value, NUMBER, ""
+        if kind not in SCALARS:
+            return UNREAD
         if value is None or value != value:
             return NOTHING
         if kind is bool and declared != "id":
             return YES if value else NO
-        exact = Decimal(value) if kind is int else None
-        text = str(value if exact is None else exact).lower()
-        if text in missing:
-            return NOTHING
-        if read_text or declared in ("date", "datetime"):
-            return read(text.removesuffix(".0") if kind is float else text)
-        exact = denoise(text) if exact is None else exact
-        return number(exact, "") if exact.is_finite() and abs(exact.adjusted()) < 2000 else (text, TEXT, "")
+        text = str(Decimal(value) if kind is int else value).lower()
+        if text in missing or read_text or is_moment:
+            return read(text.removesuffix(".0") if kind is float and text not in missing else text)
+        is_in_range = Decimal(text).is_finite() and abs(Decimal(text).adjusted()) < 2000
+        return number(exact_number(text), "") if is_in_range else (text, TEXT, "")
 
     return read
 
 
-def _settle_currency(unit: str, declared: str) -> str:
-    from doceval.scoring.locales import possible_currencies
-
-    return declared if not unit or declared in possible_currencies(unit) else unit
-
-
 def _moment(moments: dict[str, Hashable], text: str) -> Reading:
-    if len(moments) == 1 or len(set(moments.values())) == 1:
+    if len(set(moments.values())) == 1:
         return next(iter(moments.values())), MOMENT, ""
     choices: dict[str | None, Reading] = {order: (value, MOMENT, "") for order, value in moments.items()}
     choices[None] = (("undated", _UNPADDED.sub("", text)), MOMENT, "")
@@ -123,8 +145,8 @@ def conventions_fitting(text: str, declared: str) -> set[str]:
     if len(text) > _LONGEST_NUMBER or declared in _TEXT_READERS:
         return set()
     text = fold(text)
-    amount = read_amount(text, declared)
-    return set(amount[0] if amount else read_moment(text, declared)) - {ANY_ORDER}
+    layout = number_layout(shape := shape_of(text), declared)
+    return set((layout and read_amount(text, layout)) or read_moment(text, shape, declared)) - {ANY_ORDER}
 
 
 def _read_phone(text: str, _: str) -> Reading:

@@ -30,7 +30,7 @@ def shared_documents(
         found = [baseline, *(finder.find(baseline[0].id, position) for finder in finders)]
         if not all(found):
             unshared.append(baseline[0].filename)
-        elif any(repeats[0].label_digest != baseline[0].label_digest for repeats in found):
+        elif not all(_same_label(baseline[0], repeats[0]) for repeats in found[1:]):
             relabelled.append(baseline[0].filename)
         else:
             shared += 1
@@ -42,6 +42,16 @@ def shared_documents(
         differ(f"{len(relabelled):,} documents, such as {relabelled[0]}, have different labels in the runs")
     if not shared:
         raise InputError("the runs have no document with the same label in common")
+
+
+def _same_label(one: DocResult, other: DocResult) -> bool:
+    first, second = ([(field.field, field.expected) for field in document.fields] for document in (one, other))
+    if first == second:
+        return True
+    # An output can add fields that have no label, and can put rows in the place of an empty one.
+    added = {field.field for field in (*one.fields, *other.fields) if field.failure_mode == "hallucination"}
+    added |= {name[:at] for name in added for at, char in enumerate(name) if char == "["}
+    return all(name in added and expected in ("", "[]") for name, expected in set(first) ^ set(second))
 
 
 def _repeats(run: RunResult, position: int) -> list[DocResult]:

@@ -1,7 +1,7 @@
 """One SQLite database that only grows. Its exclusive lock, which dies with the process, keeps a second run out."""
 
 import sqlite3
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
@@ -35,6 +35,7 @@ COMMIT;
 """
 _SELECT = f"SELECT {', '.join(Answer.__struct_fields__)} FROM answers WHERE setup = ?"
 _INSERT = f"INSERT INTO answers VALUES (?{', ?' * len(Answer.__struct_fields__)})"
+_BATCH = 200
 _OF_VARIANT = "adapter = ? AND model = ? AND prompt_id = ?"
 
 
@@ -77,10 +78,14 @@ class RunFolder:
         with self._database as database:
             database.executemany(_INSERT, [(setup.id, *astuple(answer)) for answer in answers])
 
-    def history(self, setup: Setup, case_id: str) -> list[Answer]:
-        """Everything that came back for a case, oldest first."""
-        rows = self._database.execute(f"{_SELECT} AND case_id = ? ORDER BY rowid", (setup.id, case_id))
-        return [Answer(*row) for row in rows]
+    def histories(self, setup: Setup, case_ids: Sequence[str]) -> Iterator[list[Answer]]:
+        """For each case, everything that came back, oldest first. No query is left open between batches."""
+        for start in range(0, len(case_ids), _BATCH):
+            found: dict[str, list[Answer]] = {case_id: [] for case_id in case_ids[start : start + _BATCH]}
+            query = f"{_SELECT} AND case_id IN ({','.join('?' * len(found))}) ORDER BY +rowid"
+            for row in self._database.execute(query, (setup.id, *found)):
+                found[row[0]].append(Answer(*row))
+            yield from found.values()
 
     def everything(self, setup: Setup) -> Iterator[Answer]:
         return (Answer(*row) for row in self._database.execute(f"{_SELECT} ORDER BY +rowid", (setup.id,)))

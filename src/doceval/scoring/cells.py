@@ -1,0 +1,133 @@
+"""One column of a label's table and an output's, read once so that all their rows can be compared."""
+
+from collections import Counter, defaultdict
+from collections.abc import Hashable, Sequence
+from typing import Any
+
+from doceval.scoring.columns import Column, as_row, cells_of, is_table
+from doceval.scoring.equality import Judge, arrange, list_order, magnitude
+from doceval.scoring.values import LIST, NOTHING, NUMBER, TEXT, UNSETTLED, Reading
+
+# Stands in for a cell that a label row lacks, which can be neither right nor wrong.
+ABSENT: Any = object()
+_UNMATCHABLE: Reading = (ABSENT, TEXT, "")
+
+
+class Cells:
+    """One column of both tables, with a key for each cell. Cells whose keys are equal are probably right."""
+
+    def __init__(self, judge: Judge, column: Column, labels: list[Any], outputs: list[Any]) -> None:
+        self.judge, self.column, self.labels, self.outputs = judge, column, labels, outputs
+        values = labels + outputs
+        readings = list(map(column.read, values))
+        keys, kinds, currencies = zip(*readings, strict=True)
+        self.is_nested = False
+        if UNSETTLED in kinds or not column.is_simple:
+            self.is_nested = not column.rule.function and any(map(is_table, labels))
+            readings = [_UNMATCHABLE if self.is_nested or v is ABSENT else judge.read(column, v) for v in values]
+            keys, kinds, currencies = zip(*readings, strict=True)
+        # When exact, keys are equal if and only if the cell is right.
+        self.is_exact = not (self.is_nested or column.is_lenient) and len(set(currencies) - {""}) < 2
+        self.has_lists = LIST in kinds
+        if self.has_lists:
+            keys = self._list_keys(readings)
+        self.label_readings, self.output_readings = readings[: len(labels)], readings[len(labels) :]
+        self.label_keys, self.output_keys = keys[: len(labels)], keys[len(labels) :]
+
+    def _list_keys(self, readings: list[Reading]) -> tuple[Any, ...]:
+        lists = [label for label, reading in zip(self.labels, readings, strict=False) if reading[1] is LIST]
+        orders = {list_order(self.column, label) for label in lists} or {"set"}
+        items = [item for reading in readings if reading[1] is LIST for item in reading[0]]
+        self.is_exact = self.is_exact and len(orders) == 1 and not any(i[2] or i[1] is LIST for i in items)
+        order = min(orders)
+
+        def key(items: Sequence[Reading]) -> Hashable:
+            return tuple(items) if order == "ordered" else frozenset(Counter(arrange(items, order)).items())
+
+        return tuple(key(reading[0]) if reading[1] is LIST else reading[0] for reading in readings)
+
+    def is_right(self, row: int, other: int) -> bool:
+        label = self.labels[row]
+        return label is not ABSENT and self.judge.failure_mode(self.column, label, self.outputs[other]) is None
+
+    def ceiling(self, rows: list[int], others: list[int]) -> Any:
+        """For each pair of rows, no fewer than the cells that this column can make right."""
+        import numpy as np
+
+        rule = self.column.rule
+        if self.is_nested:
+            return self._shared_cells(rows, others)
+        if not self.is_exact and (self.has_lists or rule.function or rule.any_of):
+            return self._judge_distinct(rows, others)
+        codes: dict[Hashable, int] = {}
+        left = np.array([codes.setdefault(self.label_keys[row], len(codes)) for row in rows], np.int32)
+        right = np.array([codes.get(self.output_keys[other], -1) for other in others], np.int32)
+        fits = left[:, None] == right
+        labels, outputs = [self.label_readings[row] for row in rows], [self.output_readings[at] for at in others]
+        if rule.tolerance or rule.relative_tolerance:
+            wanted, given = (
+                np.array([float(magnitude(item)) if item[1] is NUMBER else np.nan for item in side]).clip(-1e300, 1e300)
+                for side in (labels, outputs)
+            )
+            reach = np.maximum(float(rule.tolerance or 0), float(rule.relative_tolerance or 0) * abs(wanted))
+            reach += (abs(wanted) + reach) * 1e-12
+            fits |= (given >= (wanted - reach)[:, None]) & (given <= (wanted + reach)[:, None])
+        if rule.similarity:
+            from rapidfuzz.distance import Levenshtein
+            from rapidfuzz.process import cdist
+
+            texts = [
+                [item[0] if item[1] is TEXT and item is not _UNMATCHABLE else None for item in side]
+                for side in (labels, outputs)
+            ]
+            cutoff = max(rule.similarity - 1e-6, 0)
+            fits |= cdist(texts[0], texts[1], scorer=Levenshtein.normalized_similarity, score_cutoff=cutoff) > 0
+        if not self.is_exact:
+            paid, charged = (np.array([item[2] for item in side]) for side in (labels, outputs))
+            for currency in set(paid.tolist()) - {""}:
+                fits[np.ix_(paid == currency, (charged != currency) & (charged != ""))] = False
+        return fits
+
+    def _judge_distinct(self, rows: list[int], others: list[int]) -> Any:
+        import numpy as np
+
+        def distinct(values: list[Any], among: list[int]) -> tuple[list[int], Any]:
+            _, first, code = np.unique([repr(values[at]) for at in among], return_index=True, return_inverse=True)
+            return [among[at] for at in first], code
+
+        (labels, left), (outputs, right) = distinct(self.labels, rows), distinct(self.outputs, others)
+        return np.array([[self.is_right(row, other) for other in outputs] for row in labels])[np.ix_(left, right)]
+
+    def _shared_cells(self, rows: list[int], others: list[int]) -> Any:
+        """Two inner tables can't have more cells right than they have values in common."""
+        import numpy as np
+
+        def tokens(value: Any) -> Counter[Hashable]:
+            if not is_table(value):
+                return Counter([] if value is ABSENT else [self._token(self.column, value)])
+            return Counter(self._token(*cell) for item in value for cell in cells_of(as_row(item), self.column.rows))
+
+        holders: dict[Hashable, list[tuple[int, int]]] = defaultdict(list)
+        for at, other in enumerate(others):
+            for token, count in tokens(self.outputs[other]).items():
+                holders[token].append((at, count))
+        shared = np.zeros((len(rows), len(others)), np.int32)
+        arrays: dict[Hashable, Any] = {}
+        for at, row in enumerate(rows):
+            for token, count in tokens(self.labels[row]).items():
+                if token is None:
+                    shared[at] += count
+                elif len(found := holders.get(token, [])) == 1:
+                    shared[at, found[0][0]] += min(count, found[0][1])
+                elif found:
+                    if token not in arrays:
+                        arrays[token] = np.array(found).T
+                    shared[at, arrays[token][0]] += np.minimum(arrays[token][1], count)
+        return shared
+
+    def _token(self, column: Column, value: Any) -> Hashable:
+        """None for a cell that may be right against anything, such as an empty one against an absent key."""
+        reading = self.judge.read(column, value)
+        if column.is_lenient or reading is NOTHING:
+            return None
+        return LIST if reading[1] is LIST else (reading[0],)
