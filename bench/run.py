@@ -205,8 +205,9 @@ def growth() -> None:
 
 def workers() -> None:
     folder = workload("files", 200)
+    work = "sum(n * n for n in range(2_000_000))"
     (folder / "busy.py").write_text(
-        "import json\n\n\ndef extract(data, path):\n    sum(n * n for n in range(2_000_000))\n    return json.loads(data)\n"
+        f"import json\n\n\ndef extract(data, path):\n    {work}\n    return json.loads(data)\n"
     )
     flags = "run --docs docs --labels labels.jsonl --extractor busy:extract --quiet --output out/r.md --workers"
     sides = (lambda n=n: measure(folder, [program("ours", "doceval"), *flags.split(), n]) for n in "21")

@@ -34,9 +34,11 @@ def column_of(field: str) -> str:
     return _ROW_INDEX.sub("[]", field) if "[" in field else field
 
 
-def slice_name(value: object) -> str:
-    """The name of the group of documents that have this metadata value."""
-    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, default=float)
+def slice_names(value: object) -> list[str]:
+    """The groups that a metadata value puts its document in. A list, such as tags, gives several."""
+    items = value if isinstance(value, list) else [value]
+    names = (item if isinstance(item, str) else json.dumps(item, ensure_ascii=False, default=float) for item in items)
+    return list(dict.fromkeys(names))
 
 
 class Case(Struct):

@@ -1,6 +1,7 @@
 """The commands for saved answers and texts: `import-results`, `export-results`, `evaluate` and `scan-overlap`."""
 
 import json
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -72,20 +73,21 @@ def evaluate(results: Path, output: Path, language: str, gates: Any, **data: Any
     """Score the answers in a run folder. No model is called."""
     from doceval.cli.reporting import Reports, pass_gates
     from doceval.harness.comparing import compare_results
+    from doceval.harness.evaluating import UnitTable
     from doceval.harness.project import load_project
     from doceval.harness.saved import evaluate_folder, open_results
-    from doceval.report.csvfiles import csv_writer
+    from doceval.report.csvfiles import csv_files, csv_rows
     from doceval.report.files import check_outputs, write_text
     from doceval.report.jsonfile import write_json
     from doceval.report.summary import summary_report
 
     project = load_project(**data)
     reports = Reports(None, output / "report.json", output / "report.html", gates)
-    with open_results(results) as folder:
+    with project.using_all_cores(), open_results(results) as folder:
         reports.check(project, [data["labels"]])
         check_outputs([output / name for name in _EVALUATION_FILES], project.files)
-        with csv_writer(output, language) as write_unit:
-            runs, summary = evaluate_folder(project, folder, write_unit)
+        with csv_files(output) as write:
+            runs, summary = evaluate_folder(project, folder, UnitTable(partial(csv_rows, language), write))
     comparison = compare_results(runs) if len(runs) > 1 else None
     reports.write(runs, comparison)
     write_json(output / "summary.json", summary)

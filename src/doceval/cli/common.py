@@ -77,6 +77,7 @@ class Commands(click.Group):
             ctx.exit(130)
         finally:
             log.removeHandler(handler)
+            gc.freeze()
         raise SystemExit(2)
 
 

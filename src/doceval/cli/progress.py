@@ -5,8 +5,8 @@ import threading
 from typing import Any
 
 from doceval.cli.common import say
+from doceval.harness.batches import grade
 from doceval.harness.collecting import Watcher
-from doceval.harness.evaluating import grade
 from doceval.harness.project import Project
 from doceval.model import Answer, Case, Variant
 from doceval.report.console import document_line
@@ -57,7 +57,7 @@ class Progress(Watcher):
             return
         lines = []
         for position, case, answer in units:
-            result = grade(self._project, variant, case, [answer])[0].result
+            result = grade(self._project.grader, variant, case, [answer])[0].result
             self._done += 1
             self._correct += result.fields_correct
             self._fields += result.fields_total

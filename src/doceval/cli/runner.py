@@ -22,7 +22,6 @@ from doceval.harness.gates import Gate
 from doceval.harness.jobs import Calling, model_jobs, start_function
 from doceval.harness.project import Project, load_project
 from doceval.harness.saved import reusable_unit_files
-from doceval.load.reports import spool_of_documents
 from doceval.model import CONTENT_ERROR, NETWORK_ERROR
 from doceval.report.layout import visible
 from doceval.store.folder import DATABASE, RunFolder, open_for_writing
@@ -81,6 +80,7 @@ def run_and_score(options: RunOptions) -> int:
         reports = Reports(markdown, options.json_out, options.html_out, options.gates)
         project.files += [str(options.run_dir / DATABASE)] if options.run_dir else []
         reports.check(project, [options.labels])
+        stack.enter_context(project.using_all_cores(options.repeats * len(jobs)))
         run_dir = options.run_dir or _default_folder(project, is_new=bool(options.extractor))
         folder = stack.enter_context(open_for_writing(run_dir))
         if not options.quiet:
@@ -94,9 +94,7 @@ def run_and_score(options: RunOptions) -> int:
             say(["doceval run", *(visible(f"  {f'{name}:':<11}{value}") for name, value in facts.items()), ""])
         collected = _collect(options, project, jobs, folder, run_dir, show_lines=not options.quiet)
         repeats = range(1, options.repeats + 1)
-        results = [
-            evaluate_setup(project, folder, setup, spool_of_documents(), repeats)[0] for setup in collected.setups
-        ]
+        results = [evaluate_setup(project, folder, setup, repeats)[0] for setup in collected.setups]
     if not options.quiet:
         say(f"{skipped:,} saved answers were reused.\n" if (skipped := collected.counts["skipped"]) else "")
     if options.name and len(results) == 1:

@@ -29,13 +29,13 @@ def score(
     from doceval.cli.reporting import Reports
     from doceval.harness.evaluating import evaluate_predictions
     from doceval.harness.project import load_project
-    from doceval.load.reports import spool_of_documents
 
     project = load_project(**data, need_documents=False)
-    records = project.read_predictions(predictions)
     reports = Reports(output, json_out, html_out, gates)
-    reports.check(project, [data["labels"], predictions])
-    result = evaluate_predictions(project, records, name, spool_of_documents())
+    with project.using_all_cores():
+        records = project.read_predictions(predictions)
+        reports.check(project, [data["labels"], predictions])
+        result = evaluate_predictions(project, records, name)
     raise SystemExit(int(not reports.finish([result], None) or result.failed > 0))
 
 

@@ -51,6 +51,9 @@ class _Worker:
                     inbox.put((self, bytes(pending) + lines))
                     pending.clear()
                 pending += rest
+                # Waking for each quick answer would cost more than the answer.
+                if self.batch_size >= 32:
+                    time.sleep(_BATCH_SECONDS / 10)
         inbox.put((self, b""))
 
     def send(self, tasks: list[Task]) -> None:

@@ -11,9 +11,10 @@ from typing import Any
 
 from doceval.errors import InputError
 from doceval.extract.functions import ExtractFunction, FunctionExtractor
+from doceval.harness.batches import grade
 from doceval.harness.collecting import Watcher, collect, function_job
 from doceval.harness.comparing import compare_results, load_runs
-from doceval.harness.evaluating import evaluate_predictions, evaluate_setup, grade
+from doceval.harness.evaluating import evaluate_predictions, evaluate_setup
 from doceval.harness.project import Project, load_project
 from doceval.jsontext import plain
 from doceval.load.schemas import load_schema
@@ -89,7 +90,9 @@ class _CallbackWatcher(Watcher):
             if answer.error:
                 log.error("extractor failed on %s: %s", case.filename, answer.error)
             if self._callback:
-                self._callback(position, total, case.filename, grade(self._project, variant, case, [answer])[0].result)
+                self._callback(
+                    position, total, case.filename, grade(self._project.grader, variant, case, [answer])[0].result
+                )
 
 
 def run_eval(
@@ -123,7 +126,7 @@ def run_eval(
     ):
         job = function_job(extractor_name, identity, extractor)
         collected = collect(project, [job], folder, repeats, _CallbackWatcher(project, progress_callback))
-        return evaluate_setup(project, folder, collected.setups[0], [], range(1, repeats + 1))[0]
+        return _in_memory(evaluate_setup(project, folder, collected.setups[0], range(1, repeats + 1))[0])
 
 
 def score_predictions(
@@ -141,7 +144,12 @@ def score_predictions(
     project = load_project(
         docs=docs, labels=Path(labels), schema=schema, date_order=date_order, decimal=decimal, need_documents=False
     )
-    return evaluate_predictions(project, project.read_predictions(Path(predictions)), name, [])
+    return _in_memory(evaluate_predictions(project, project.read_predictions(Path(predictions)), name))
+
+
+def _in_memory(result: RunResult) -> RunResult:
+    result.documents = list(result.documents)
+    return result
 
 
 def compare_runs(*runs: RunResult | PathLike, allow_different: bool = False) -> Comparison:

@@ -1,70 +1,84 @@
 """Score saved answers or predictions. No model is called."""
 
 import math
-from collections.abc import Callable, Iterable, Sequence
-from typing import Any
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any, NamedTuple
 
 from doceval.errors import InputError
+from doceval.harness.batches import Item, Render
 from doceval.harness.collecting import sha256
 from doceval.harness.project import Project
+from doceval.jsontext import scrub
 from doceval.load.datasets import source_bytes
 from doceval.load.names import pair_names
 from doceval.load.records import Records
-from doceval.model import FUNCTION_ADAPTER, NETWORK_ERROR, NO_RESULT, Answer, Case, Graded, ReplyCheck, Variant
-from doceval.spool import Spool
+from doceval.load.reports import spool_of_documents
+from doceval.model import FUNCTION_ADAPTER, NETWORK_ERROR, NO_RESULT, Answer, Case, Variant
 from doceval.stats.replies import ReplyTotals
 from doceval.stats.totals import Totals
 from doceval.store.folder import RunFolder, Setup
-from doceval.types import DocResult, RunResult
-
-# Where a run's documents go: a list, or a spool for runs too large for memory.
-Documents = list[DocResult] | Spool[DocResult]
+from doceval.types import RunResult
 
 
-def grade(project: Project, variant: Variant, case: Case, answers: Sequence[Answer]) -> list[Graded]:
-    if variant.adapter == FUNCTION_ADAPTER:
-        return [project.grader.grade_output(case, answer) for answer in answers]
-    return project.grader.grade_replies(case, answers)
+class UnitTable(NamedTuple):
+    """A table with rows for each unit, such as units.csv."""
+
+    render: Render
+    write: Callable[[Any], object]
+
+
+def _add_up(
+    project: Project,
+    variant: Variant,
+    items: Iterable[Item],
+    unpaired: list[dict[str, str]],
+    table: UnitTable | None = None,
+) -> tuple[RunResult, ReplyTotals]:
+    totals, replies, documents = Totals(), ReplyTotals(), spool_of_documents()
+    for tally in project.batches.tallies(project.grader, variant, items, table.render if table else None):
+        totals.merge(tally.totals)
+        replies.merge(tally.replies)
+        for document in tally.documents:
+            documents.append_encoded(document)
+        if table:
+            table.write(tally.rendered)
+    result = totals.result(project.run_id, variant.name, documents, unpaired)
+    if table or variant.adapter != FUNCTION_ADAPTER:
+        result.reply_metrics = replies.summary()
+    return project.stamp(result), replies
 
 
 def evaluate_setup(
     project: Project,
     folder: RunFolder,
     setup: Setup,
-    documents: Documents,
     repeats: Iterable[int] | None = None,
-    on_unit: Callable[[Variant, Graded], None] | None = None,
+    table: UnitTable | None = None,
 ) -> tuple[RunResult, ReplyTotals]:
     """Score one variant on every case. A unit with no answer to the case as it now stands is all wrong."""
-    repeats = list(repeats or folder.repeats(setup))
-    totals, replies = Totals(), ReplyTotals()
-    missing = stale = 0
-    for case, history in zip(project.dataset, folder.histories(setup, project.dataset.ids), strict=False):
-        source_hash = project.source_hashes.get(case.id) or sha256(source_bytes(case))
-        answers = [_standing_answer(history, case, repeat, source_hash) for repeat in repeats]
-        units = grade(project, setup.variant, case, answers)
-        totals.add(units)
-        for unit in units:
-            documents.append(unit.result)
-            if unit.answer.status == NO_RESULT:
-                missing += 1
-                stale += any(answer.repeat == unit.answer.repeat for answer in history)
-            if unit.check or on_unit:
-                unit.check = unit.check or ReplyCheck()
-                replies.add(unit)
-            if on_unit:
-                on_unit(setup.variant, unit)
-    result = totals.result(project.run_id, setup.variant.name, documents, project.dataset.unpaired)
-    if setup.variant.adapter != FUNCTION_ADAPTER or on_unit:
-        result.reply_metrics = replies.summary()
+    wanted, dataset, name = list(repeats or folder.repeats(setup)), project.dataset, setup.variant.name
+    # For each unit with no answer: whether it has one to an earlier text.
+    missing = Counter[bool]()
+
+    def items() -> Iterator[Item]:
+        for case, history in zip(dataset, folder.histories(setup, dataset.ids), strict=False):
+            source_hash = project.source_hashes.get(case.id) or sha256(source_bytes(case))
+            answers = [_standing_answer(history, case, repeat, source_hash) for repeat in wanted]
+            for answer in answers:
+                if answer.status == NO_RESULT:
+                    missing[any(old.repeat == answer.repeat for old in history)] += 1
+            yield case, answers, None
+
+    result, replies = _add_up(project, setup.variant, items(), dataset.unpaired, table)
     if missing:
-        changed = f" ({stale:,} because the text has changed since it was answered)" if stale else ""
-        result.notes.append(f"{setup.variant.name}: {missing:,} units have no answer{changed}, and count as wrong.")
-    if unknown := sorted(set(folder.case_ids(setup)).difference(project.dataset.ids)):
+        changed = f" ({missing[True]:,} because the text has changed since it was answered)" if missing[True] else ""
+        result.notes.append(f"{name}: {missing.total():,} units have no answer{changed}, and count as wrong.")
+    if unknown := sorted(set(folder.case_ids(setup)).difference(dataset.ids)):
         result.notes.append(
-            f"{setup.variant.name}: {len(unknown):,} ids with answers are not in the dataset: {', '.join(unknown[:5])}."
+            f"{name}: {len(unknown):,} ids with answers are not in the dataset: {', '.join(unknown[:5])}."
         )
-    return project.stamp(result), replies
+    return result, replies
 
 
 def _standing_answer(history: list[Answer], case: Case, repeat: int, source_hash: str) -> Answer:
@@ -80,37 +94,37 @@ def _standing_answer(history: list[Answer], case: Case, repeat: int, source_hash
     return standing
 
 
-def evaluate_predictions(project: Project, predictions: Records, name: str | None, documents: Documents) -> RunResult:
+def evaluate_predictions(project: Project, predictions: Records, name: str | None) -> RunResult:
     dataset = project.dataset
     partners = pair_names(dataset.names, predictions.names, dataset.where, predictions.where)
-    if not any(partner is not None for partner in partners):
-        raise InputError(f"{predictions.path}: no prediction has the name of a label, such as {dataset.names[0]!r}")
-    totals = Totals()
-    for case, partner in zip(dataset, partners, strict=False):
-        output, answer = None, Answer(case.id, 1, "")
-        if partner is None:
-            answer.status, answer.error = NO_RESULT, "No matching prediction found"
-        else:
-            output, facts = predictions.contents[partner]
-            if facts:
-                answer.cost_usd, answer.latency_s = (
-                    _amount(facts, key, predictions.where(partner)) for key in ("cost_usd", "duration_s")
-                )
-                if facts.get("error"):
-                    output, answer.status, answer.error = None, NETWORK_ERROR, str(facts["error"])
-        unit = project.grader.grade_output(case, answer, output)
-        totals.add([unit])
-        documents.append(unit.result)
     is_paired = bytearray(len(predictions.names))
     for partner in partners:
         if partner is not None:
             is_paired[partner] = True
+    if not any(is_paired):
+        raise InputError(f"{predictions.path}: no prediction has the name of a label, such as {dataset.names[0]!r}")
     unpaired = [
         {"filename": other, "error": "No matching label file found"}
         for other, paired in zip(predictions.names, is_paired, strict=True)
         if not paired
     ]
-    return project.stamp(totals.result(project.run_id, name or predictions.path.stem, documents, unpaired))
+    items = (_prediction(case, predictions, partner) for case, partner in zip(dataset, partners, strict=False))
+    return _add_up(project, Variant(FUNCTION_ADAPTER, name or scrub(predictions.path.stem)), items, unpaired)[0]
+
+
+def _prediction(case: Case, predictions: Records, index: int | None) -> Item:
+    answer = Answer(case.id, 1, "")
+    if index is None:
+        answer.status, answer.error = NO_RESULT, "No matching prediction found"
+        return case, [answer], None
+    output, facts = predictions.contents[index]
+    if facts:
+        answer.cost_usd, answer.latency_s = (
+            _amount(facts, key, predictions.where(index)) for key in ("cost_usd", "duration_s")
+        )
+        if facts.get("error"):
+            output, answer.status, answer.error = None, NETWORK_ERROR, str(facts["error"])
+    return case, [answer], output
 
 
 def _amount(facts: dict[str, Any], key: str, where: str) -> float | None:

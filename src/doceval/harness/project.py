@@ -2,12 +2,14 @@
 
 import hashlib
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 from doceval.errors import InputError
+from doceval.harness.batches import Batches
 from doceval.load.datasets import Dataset, Repeatable, load_documents, load_texts, source_text
 from doceval.load.names import identify, pair_names
 from doceval.load.records import Records
@@ -33,11 +35,20 @@ class Project:
     notes: list[str] = field(default_factory=list)
     # By case id, for the documents that this run has read.
     source_hashes: dict[str, str] = field(default_factory=dict)
+    batches: Batches = field(default_factory=Batches)
     run_id: str = field(default_factory=lambda: time.strftime("%Y-%m-%dT%H-%M-%S"))
 
     @property
     def distinct_schemas(self) -> list[Schema]:
         return [self.schemas] if isinstance(self.schemas, Schema) else list(self.schemas.values())
+
+    @contextmanager
+    def using_all_cores(self, units_per_case: int = 1) -> Iterator[None]:
+        # A user's function may keep state, or be costly to import, so it stays in this process.
+        if not any(rule.function for schema in self.distinct_schemas for _, rule in schema.root.walk()):
+            self.batches.start_helpers(self.schemas, len(self.dataset) * units_per_case)
+        with closing(self.batches):
+            yield
 
     def schema_of(self, case: Case) -> Schema:
         return self.grader.judge(case).columns.schema

@@ -1,17 +1,16 @@
 """Bring answers into a run folder, and take them out."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 from doceval.errors import InputError
 from doceval.harness.collecting import UnitFiles
-from doceval.harness.evaluating import evaluate_setup
+from doceval.harness.evaluating import UnitTable, evaluate_setup
 from doceval.harness.project import Project
-from doceval.load.reports import spool_of_documents
 from doceval.load.saved import export_row, read_import, read_unit_files
-from doceval.model import Answer, Graded, Record, Variant
+from doceval.model import Answer, Record, Variant
 from doceval.stats.replies import ReplyTotals
 from doceval.store.folder import IMPORTED, RunFolder, open_copy, open_for_writing
 from doceval.types import RunResult
@@ -83,18 +82,14 @@ def export_answers(folder: RunFolder) -> Iterator[Record]:
                 yield export_row(setup.variant, answer)
 
 
-def evaluate_folder(
-    project: Project, folder: RunFolder, on_unit: Callable[[Variant, Graded], None]
-) -> tuple[list[RunResult], Record]:
+def evaluate_folder(project: Project, folder: RunFolder, table: UnitTable) -> tuple[list[RunResult], Record]:
     """Returns each variant's result, and the content of summary.json."""
     setups = folder.current()
     if superseded := folder.superseded():
         project.notes.append(
             f"{superseded:,} answers to earlier prompts or settings are kept in the folder, but not scored."
         )
-    results, totals = zip(
-        *(evaluate_setup(project, folder, setup, spool_of_documents(), None, on_unit) for setup in setups), strict=True
-    )
+    results, totals = zip(*(evaluate_setup(project, folder, setup, None, table) for setup in setups), strict=True)
     names = Counter(result.extractor_name for result in results)
     variants = []
     for setup, result in zip(setups, results, strict=True):
@@ -108,4 +103,7 @@ def evaluate_folder(
             "prompt_id": variant.prompt_id,
         }
         variants.append(identity | (result.reply_metrics or {}) | {"accuracy_interval": result.accuracy_interval})
-    return list(results), ReplyTotals(totals).summary() | {"variants": variants}
+    pooled = ReplyTotals()
+    for part in totals:
+        pooled.merge(part)
+    return list(results), pooled.summary() | {"variants": variants}

@@ -10,7 +10,7 @@ from pathlib import Path
 from doceval.errors import InputError
 from doceval.formats import SUPPORTED_EXTENSIONS, TEXT_EXTENSIONS
 from doceval.jsontext import scrub
-from doceval.load.names import identify, pair_names, split_name
+from doceval.load.names import identify, pair_names
 from doceval.load.records import Records, read_rows, split_metadata, take, take_group, take_id
 from doceval.load.text import is_stray, read_bytes, to_text
 from doceval.model import Case, Record
@@ -61,7 +61,8 @@ def load_documents(docs: Path | None, labels: Path, *, need_documents: bool = Tr
     records = Records(labels, "labels")
     ids = identify(records.names, records.where)
     found = [] if docs is None else _find_documents(docs, records.files or [str(labels)])
-    paths = [os.path.join(docs or "", name) for name in found]
+    folder = os.path.join(docs or "", "")
+    paths = [folder + name.replace("/", os.sep) for name in found]
     partners = pair_names(records.names, found, records.where, paths.__getitem__)
     order = [index for index, partner in enumerate(partners) if partner is not None or not need_documents]
     unpaired = []
@@ -69,7 +70,7 @@ def load_documents(docs: Path | None, labels: Path, *, need_documents: bool = Tr
         if not order:
             cause = f"none of its {len(found)} documents has a label in {labels}" if found else "no documents found"
             raise InputError(f"{docs}: {cause}")
-        order.sort(key=lambda index: split_name(found[partners[index] or 0])[1])
+        order.sort(key=ids.__getitem__)
         taken = set(partners)
         unpaired += [
             {"filename": scrub(os.path.basename(name)), "error": "No matching label file found"}

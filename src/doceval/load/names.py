@@ -14,6 +14,8 @@ Where = Callable[[int], str]
 
 def split_name(name: str) -> tuple[str, str, str]:
     """Return the folder, stem and extension. `inv.2024.03` has no extension."""
+    if "." not in name and "/" not in name and "\\" not in name:
+        return "", name.strip(), ""
     folder, _, base = name.replace("\\", "/").rpartition("/")
     stem, dot, extension = base.rpartition(".")
     suffix = dot + extension.strip().lower()
@@ -24,7 +26,7 @@ def split_name(name: str) -> tuple[str, str, str]:
 
 def _fold(text: str) -> str:
     # macOS stores accents decomposed.
-    folded = unicodedata.normalize("NFC", text).casefold()
+    folded = (text if text.isascii() else unicodedata.normalize("NFC", text)).casefold()
     return text if folded == text else folded
 
 

@@ -1,7 +1,6 @@
 """Read rows of any file format, and the labels or predictions that they hold."""
 
 import logging
-import re
 from array import array
 from collections.abc import Iterator
 from pathlib import Path
@@ -9,7 +8,7 @@ from typing import Any
 
 from doceval.errors import InputError
 from doceval.load.tables import TABLES, read_table
-from doceval.load.text import is_stray, json_files, parse_json, read_json, read_text
+from doceval.load.text import is_stray, json_files, lines_of, parse_json, read_json, read_text
 from doceval.model import Record
 from doceval.rules import fold_name
 from doceval.spool import Spool
@@ -17,7 +16,6 @@ from doceval.spool import Spool
 log = logging.getLogger("doceval")
 
 _JSON_LINES = (".jsonl", ".ndjson")
-_LINE = re.compile(r"([^\r\n]*)(?:\r\n?|\n|\Z)")
 _META = "__meta__"
 
 
@@ -30,8 +28,8 @@ def read_rows(path: Path, id_column: str) -> Iterator[tuple[int, Record]]:
     if path.suffix.lower() == ".txt" and not text.lstrip().startswith("{"):
         yield from read_table(path, id_column)
         return
-    for number, line in enumerate(_LINE.finditer(text), 1):
-        if content := line[1].strip():
+    for number, line in enumerate(lines_of(text), 1):
+        if content := line.strip():
             if content[0] == "[":
                 raise InputError(f"{path}, line {number}: expected one JSON object per line, not a list")
             row = parse_json(content, path, number)

@@ -30,19 +30,17 @@ class _Row(msgspec.Struct):
 
 
 def _read_row(case_id: str, given: Record, where: str) -> tuple[Variant, Answer]:
-    filled = {key.strip().lower(): value for key, value in given.items() if value not in (None, "")}
-    filled |= {
-        key.strip().lower(): ""
-        for key in given
-        if key.strip().lower() in ("response", "prompt_id") and given[key] in (None, "")
+    filled = {
+        name: "" if value is None else value
+        for key, value in given.items()
+        if (name := key.strip().lower()) in ("response", "prompt_id") or value not in (None, "")
     }
     try:
         row = msgspec.convert(filled, _Row, strict=False)
         if not 1 <= row.repeat <= 10_000:
             raise ValueError("'repeat' must be from 1 to 10,000")
-        if not all(
-            0 <= (number or 0) < 1e15 for number in (row.latency_s, row.cost_usd, row.input_units, row.output_units)
-        ):
+        amounts = row.latency_s, row.cost_usd or 0, row.input_units or 0, row.output_units or 0
+        if not (min(amounts) >= 0 and sum(amounts) < 1e15):
             raise ValueError("a latency, cost or token count is out of range")
     except (ValueError, msgspec.ValidationError) as error:
         raise InputError(f"{where}: {error}") from None

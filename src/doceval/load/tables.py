@@ -12,7 +12,7 @@ from typing import Any
 
 from doceval.errors import MAX_FILE_BYTES, MAX_RECORD_CHARS, InputError, LimitError
 from doceval.jsontext import decode
-from doceval.load.text import read_bytes, read_text
+from doceval.load.text import lines_of, read_bytes, read_text
 from doceval.model import Record
 from doceval.rules import fold_name
 
@@ -23,7 +23,6 @@ TABLES = (".csv", ".tsv", ".tab", ".txt", *WORKBOOKS)
 _DELIMITERS = ",;\t|"
 _MOST_TITLE_ROWS = 100
 _SEPARATOR_LINE = re.compile(r'"?sep=(.)"?[,;\t ]*(?=[\r\n])', re.IGNORECASE)
-_LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
 # Cells that hold prose or a reply, where a leading brace is not a table.
 _TEXT_COLUMNS = ("text", "response")
 
@@ -94,7 +93,7 @@ def _csv_rows(path: Path, id_column: str) -> Rows:
     csv.field_size_limit(MAX_RECORD_CHARS)
 
     def reader(delimiter: str, strict: bool) -> Any:
-        lines = (line[0] for line in _LINE.finditer(text, stated.end() if stated else 0))
+        lines = lines_of(text, stated.end() if stated else 0)
         return csv.reader(lines, delimiter=delimiter, strict=strict, skipinitialspace=True)
 
     # The delimiter is the one that shows the id column, so nothing is guessed.

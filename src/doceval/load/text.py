@@ -1,8 +1,10 @@
 """Turn a file into text or JSON. Every input comes through here."""
 
+import io
 import json
 import logging
 import os
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -39,6 +41,14 @@ def to_text(data: bytes, path: str | os.PathLike[str]) -> str:
 
 def read_text(path: str | os.PathLike[str]) -> str:
     return to_text(read_bytes(path), path)
+
+
+def lines_of(text: str, start: int = 0) -> Iterator[str]:
+    """Split at CR, LF and CRLF only, a piece at a time, so that a large file is never in memory twice."""
+    while start < len(text):
+        end = text.find("\n", start + (1 << 18)) + 1 or len(text)
+        yield from io.StringIO(text[start:end], newline="")
+        start = end
 
 
 def read_json(path: str | os.PathLike[str]) -> Any:

@@ -3,12 +3,13 @@
 import csv
 import io
 import re
+from codecs import BOM_UTF8
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from doceval.model import ANSWERED, Graded, Outcome, Variant
+from doceval.model import FieldCheck, Graded, Outcome, Variant
 from doceval.report.files import replacing
 
 _UNIT = ("record_id", "prompt_id", "adapter", "model", "repeat")
@@ -34,17 +35,14 @@ _ISSUES = {
     "quote_count": ("the quotes and items differ in number", "引文条数与列表项数不同"),
     "false_quote": ("a quote is not in the text", "evidence 不是原文中的连续片段"),
 }
-_FORMULA_STARTS = frozenset("=+-@\t\r\n ＝＋－＠")
 _FORMULA = re.compile(r"[\t\r\n]|\s*[=+@＝＋－＠-]")
 _NUMBER = re.compile(r"[-+]?\d[\d.,]*(?:[eE][-+]?\d+)?%?")
 _LABEL_IS_EMPTY = (Outcome.RIGHT_EMPTY, Outcome.MISSED_EMPTY, Outcome.FILLED, Outcome.INVENTED)
 
 
-def _inert(value: Any) -> Any:
-    """A spreadsheet shows a cell that starts with an apostrophe as text."""
-    if type(value) is str and value[:1] in _FORMULA_STARTS and _FORMULA.match(value) and not _NUMBER.fullmatch(value):
-        return f"'{value}"
-    return value
+def _is_formula(text: str) -> bool:
+    """An apostrophe before such a cell makes a spreadsheet show it as text."""
+    return not text[:1].isalnum() and bool(_FORMULA.match(text)) and not _NUMBER.fullmatch(text)
 
 
 def unit_row(variant: Variant, unit: Graded) -> tuple[Any, ...]:
@@ -57,47 +55,50 @@ def unit_row(variant: Variant, unit: Graded) -> tuple[Any, ...]:
     )  # fmt: skip
 
 
-def field_rows(
-    variant: Variant, unit: Graded, language: str, protect: Callable[[Any], Any] = lambda value: value
-) -> list[tuple[Any, ...]]:
+def field_rows(variant: Variant, unit: Graded, language: str) -> list[tuple[Any, ...]]:
     assert unit.check
-    identity = *map(protect, (unit.result.id, variant.prompt_id, variant.adapter, variant.model)), unit.answer.repeat
-    is_readable = unit.result.error is None and unit.answer.status == ANSWERED
+    identity = unit.result.id, variant.prompt_id, variant.adapter, variant.model, unit.answer.repeat
     is_chinese, checks = language == "zh", unit.check.fields
+    unchecked = FieldCheck(() if unit.result.error is None else ("unreadable",), False, None)
     rows = []
-    for field, (expected, actual), (_, outcome) in zip(
-        unit.result.fields, unit.given_values(), unit.outcomes, strict=True
-    ):
-        check = checks.get(field.field) or checks.get(field.field.partition("[")[0])
-        issues = check.issues if check else () if is_readable else ("unreadable",)
-        is_unlabelled = outcome in _LABEL_IS_EMPTY
+    for field, given, (_, outcome) in zip(unit.result.fields, unit.given_values(), unit.outcomes, strict=True):
+        check = checks.get(field.field) or checks.get(field.field.partition("[")[0], unchecked)
+        issues = check.issues and ("；" if is_chinese else "; ").join(
+            _ISSUES[issue][is_chinese] for issue in check.issues
+        )
         rows.append((
-            *identity, protect(field.field), protect(expected), protect(actual), field.match, is_unlabelled,
-            is_unlabelled and field.failure_mode == "hallucination", not issues if check or issues else None,
-            bool(check and check.evidence_supported),
-            ("；" if is_chinese else "; ").join(_ISSUES[issue][is_chinese] for issue in issues) if issues else "",
-            check and check.quote_has_value, field.failure_mode, field.cause,
+            *identity, field.field, *given, field.match, outcome in _LABEL_IS_EMPTY,
+            field.failure_mode == "hallucination", False if issues else None if check is unchecked else True,
+            check.evidence_supported, issues or "", check.quote_has_value, field.failure_mode, field.cause,
         ))  # fmt: skip
     return rows
 
 
-@contextmanager
-def _table(path: Path, columns: tuple[str, ...]) -> Iterator[Any]:
-    # Without a byte order mark, Excel reads the file in the local code page.
-    with replacing(path) as file, io.TextIOWrapper(file, "utf-8", "backslashreplace", newline="") as text:
-        text.write("\ufeff")
-        writer = csv.writer(text)
-        writer.writerow(columns)
-        yield writer
+def csv_rows(language: str, variant: Variant, units: list[Graded]) -> tuple[bytes, bytes]:
+    """The lines that these units add to units.csv and fields.csv."""
+    fields = [row for unit in units for row in field_rows(variant, unit, language)]
+    return _lines([unit_row(variant, unit) for unit in units]), _lines(fields, FIELD_COLUMNS.index("match"))
+
+
+def _lines(rows: list[tuple[Any, ...]], width: int | None = None) -> bytes:
+    """Only the first `width` columns hold users' text."""
+    texts = {cell for row in rows for cell in row[:width] if type(cell) is str}
+    if changed := {text: f"'{text}" for text in texts if _is_formula(text)}:
+        rows = [tuple(changed.get(cell, cell) if type(cell) is str else cell for cell in row) for row in rows]
+    lines = io.StringIO()
+    csv.writer(lines).writerows(rows)
+    return lines.getvalue().encode("utf-8", "backslashreplace")
 
 
 @contextmanager
-def csv_writer(folder: Path, language: str) -> Iterator[Callable[[Variant, Graded], None]]:
-    """Yields the function that adds a unit to both files."""
-    with _table(folder / "units.csv", UNIT_COLUMNS) as units, _table(folder / "fields.csv", FIELD_COLUMNS) as fields:
+def csv_files(folder: Path) -> Iterator[Callable[[tuple[bytes, bytes]], None]]:
+    """Yields the function that adds lines to both files."""
+    with replacing(folder / "units.csv") as units, replacing(folder / "fields.csv") as fields:
 
-        def write(variant: Variant, unit: Graded) -> None:
-            units.writerow(map(_inert, unit_row(variant, unit)))
-            fields.writerows(field_rows(variant, unit, language, _inert))
+        def write(lines: tuple[bytes, bytes]) -> None:
+            units.write(lines[0])
+            fields.write(lines[1])
 
+        # Without a byte order mark, Excel reads a file in the local code page.
+        write((BOM_UTF8 + _lines([UNIT_COLUMNS]), BOM_UTF8 + _lines([FIELD_COLUMNS])))
         yield write

@@ -11,7 +11,7 @@ from typing import Any
 from urllib.parse import quote
 
 from doceval.jsontext import encode
-from doceval.model import column_of, slice_name
+from doceval.model import column_of, slice_names
 from doceval.report import words
 from doceval.report.files import write_text
 from doceval.types import Comparison, DocResult, RunResult
@@ -74,23 +74,34 @@ def _run(result: RunResult, share: int, folder: Path) -> dict[str, Any]:
 def _choose_documents(result: RunResult, share: int, folder: Path) -> list[dict[str, Any]]:
     chosen: list[dict[str, Any]] = []
     shown = Counter[tuple[str, str | None]]()
+    lacking: dict[tuple[str, str | None], int] = {
+        (fix.field, fix.cause): min(fix.count, _EXAMPLES_OF_EACH) for fix in result.fix_first
+    }
+    lacking |= {(name, None): 1 for name, stats in result.by_field.items() if stats.correct < stats.total}
+    lacking |= {
+        (key, one.value): 1 for key, groups in result.slices.items() for one in groups if one.correct < one.total
+    }
     cells = characters = 0
     is_small = len(result.documents) <= _MOST_DOCUMENTS // 2 and result.fields_total <= _MOST_CELLS // share // 2
     for index in (*result.hardest, *(at for at in range(len(result.documents)) if at not in result.hardest)):
         fullness = max(
             len(chosen) / _MOST_DOCUMENTS, cells * share / _MOST_CELLS, characters * share / _MOST_CHARACTERS
         )
-        if fullness >= 1:
+        if fullness >= 1 or (fullness >= 0.5 and not is_small and not lacking):
             break
         document = result.documents[index]
         if document.fields_correct == document.fields_total and not is_small:
             continue
-        topics = {
+        topics: set[tuple[str, str | None]] = {
             (column_of(field.field), field.cause or field.failure_mode) for field in document.fields if not field.match
         }
-        topics |= {(key, slice_name(value)) for key, value in document.metadata.items() if key in result.slices}
+        topics |= {(column, None) for column, _ in topics}
+        topics |= {
+            (key, value) for key, values in _metadata(document).items() if key in result.slices for value in values
+        }
         if is_small or fullness < 0.5 or any(shown[topic] < _EXAMPLES_OF_EACH for topic in topics):
             shown.update(topics)
+            lacking = {topic: wanted for topic, wanted in lacking.items() if shown[topic] < wanted}
             chosen.append(_document(document, folder))
             cells += len(chosen[-1]["fields"])
             characters += len(encode(chosen[-1]))
@@ -108,10 +119,7 @@ def _document(document: DocResult, folder: Path) -> dict[str, Any]:
         "correct": document.fields_correct,
         "total": document.fields_total,
         "error": document.error,
-        "meta": {
-            key: [_clip(slice_name(item)) for item in (value if type(value) is list else [value])]
-            for key, value in document.metadata.items()
-        },
+        "meta": _metadata(document),
         "link": _link(document.path, folder) if document.path else None,
         "fields": [
             [one.field, _clip(one.expected), _clip(one.actual), one.failure_mode, one.cause, one.in_source]
@@ -119,6 +127,10 @@ def _document(document: DocResult, folder: Path) -> dict[str, Any]:
         ],
         "quotes": [[one.field, _clip(one.text), one.in_source, one.has_value] for one in document.quotes[:200]],
     }
+
+
+def _metadata(document: DocResult) -> dict[str, list[str]]:
+    return {key: [_clip(name) for name in slice_names(value)] for key, value in document.metadata.items()}
 
 
 def _clip(text: str) -> str:

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterable
-from functools import cached_property
 
 from doceval.model import Record
 from doceval.rules import DECIMAL_MARKS, fold_name
@@ -35,7 +34,8 @@ class _Proof:
 class Conventions:
     def __init__(self, columns: Columns, labels: Iterable[Record], spreadsheet: Iterable[Record] = ()) -> None:
         """`spreadsheet` holds predictions that a spreadsheet saved, and so respelled a column at a time."""
-        self._columns, self._labels, self._spreadsheet = columns, labels, spreadsheet
+        self._columns, self._sources = columns, {"labels": labels, "spreadsheet": spreadsheet}
+        self.proofs: dict[str, _Proof] = {}
 
     def settle(self, column: Column, choices: dict[str | None, Reading]) -> Reading | None:
         """The one reading that the column allows, if there is one."""
@@ -45,16 +45,13 @@ class Conventions:
         if stated:
             return choices.get(stated)
         name = fold_name(column.name)
-        fitting = self._by_labels.fitting.get((name, is_number), set())
-        if name not in self._by_labels.unsettled:
-            fitting = self._by_spreadsheet.fitting.get((name, is_number), fitting)
+        fitting = self._proof("labels").fitting.get((name, is_number), set())
+        if name not in self._proof("labels").unsettled:
+            fitting = self._proof("spreadsheet").fitting.get((name, is_number), fitting)
         readings = {reading for option, reading in choices.items() if option in fitting}
         return readings.pop() if len(readings) == 1 else None
 
-    @cached_property
-    def _by_labels(self) -> _Proof:
-        return _Proof(self._labels, self._columns)
-
-    @cached_property
-    def _by_spreadsheet(self) -> _Proof:
-        return _Proof(self._spreadsheet, self._columns)
+    def _proof(self, source: str) -> _Proof:
+        if source not in self.proofs:
+            self.proofs[source] = _Proof(self._sources[source], self._columns)
+        return self.proofs[source]

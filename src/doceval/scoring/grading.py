@@ -30,13 +30,13 @@ class Grader:
         """`schemas` is one for all cases, or one for each case id."""
         self._schemas, self._text_of = schemas, text_of
         shared = schemas if isinstance(schemas, Schema) else Schema()
-        self._conventions = Conventions(Columns(shared, shared.root), labels, spreadsheet)
+        self.conventions = Conventions(Columns(shared, shared.root), labels, spreadsheet)
         self._judges: dict[Schema, Judge] = {}
 
     def judge(self, case: Case) -> Judge:
         schema = self._schemas if isinstance(self._schemas, Schema) else self._schemas[case.id]
         if schema not in self._judges:
-            self._judges[schema] = Judge(Columns(schema, schema.root), (), self._conventions)
+            self._judges[schema] = Judge(Columns(schema, schema.root), (), self.conventions)
         return self._judges[schema]
 
     def grade_replies(self, case: Case, answers: Sequence[Answer]) -> list[Graded]:

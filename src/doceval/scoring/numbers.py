@@ -29,11 +29,11 @@ _SCALES = {
 }  # fmt: skip
 # "5m" may be metres, so a letter is a scale only beside a currency.
 _MONEY_SCALES = {"k": 3, "m": 6, "mn": 6, "mm": 6, "b": 9}
-_SCALE_WORDS = "|".join(
+SCALE_WORDS = "|".join(
     word + r"\b\.?" if word.isascii() else word for word in sorted(_SCALES | _MONEY_SCALES, key=len, reverse=True)
 )
 _BEFORE = re.compile(r"([-+]?) ?(.*?) ?([-+]?) ?")
-_AFTER = re.compile(rf"([.,]--?)?(-?) ?({_SCALE_WORDS})? ?(.*?)整? ?(-?)")
+_AFTER = re.compile(rf"([.,]--?)?(-?) ?({SCALE_WORDS})? ?(.*?)整? ?(-?)")
 _PERCENT_WORDS = ("%", "percent", "per cent", "pct")
 _FLOAT_NOISE = re.compile(r"\.(\d*?(?:0{4,}|9{4,}))\d{1,3}$")
 _CHINESE = re.compile(

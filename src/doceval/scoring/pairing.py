@@ -86,8 +86,8 @@ class _Tables:
             for member, signature in zip(members, signatures, strict=False):
                 groups[signature].append(member)
         pairs: Pairs = []
-        for signature, twins in wanted.items():
-            if rivals := given.get(signature):
+        for shared, twins in wanted.items():
+            if rivals := given.get(shared):
                 pairs += zip(
                     *(self._by_content(twins, rivals) if len(twins) != len(rivals) else (twins, rivals)), strict=False
                 )

@@ -1,5 +1,6 @@
 """Look for a value in a text, in any spelling that would match it."""
 
+import datetime as dt
 import re
 from collections.abc import Callable, Iterator
 from functools import lru_cache
@@ -8,12 +9,12 @@ from typing import Any
 from doceval.model import Case
 from doceval.scoring.columns import Column
 from doceval.scoring.equality import Judge, magnitude
+from doceval.scoring.numbers import SCALE_WORDS
 from doceval.scoring.text import fold
 from doceval.scoring.values import BOOLEAN, MOMENT, NOTHING, NUMBER, SCALARS, UNSETTLED, Reading
 
 _CHINESE_DIGITS = "零〇一二两三四五六七八九十百千万亿壹贰叁肆伍陆柒捌玖拾佰仟"
-_SCALE = r"(?: ?[a-z]{1,10}\b|[十百千]?[万亿萬億千])"
-_NUMBERS = re.compile(rf"((?:\d[\d.,']*\d|\.?\d+)(?:e[-+]?\d+)?)({_SCALE})?")
+_NUMBERS = re.compile(rf"((?:\d[\d.,']*\d|\.?\d+)(?:e[-+]?\d+)?)( ?(?:{SCALE_WORDS}))?")
 _CHINESE_NUMBERS = re.compile(rf"(?<!\d)[{_CHINESE_DIGITS}]{{1,40}}(?:[元圆](?:.角)?(?:.分)?)?")
 _SPACED_NUMBERS = re.compile(r"(?<!\d)\d{1,3}(?: \d{3}){1,6}(?:[.,]\d+)?")
 _WORD = r"[^\W\d]{2,12}"
@@ -62,7 +63,13 @@ def occurs(judge: Judge, column: Column, value: Any, text: str) -> bool | None:
         found = _read_all(column, _numbers(text, f"{wanted:f}".replace(".", "").strip("0")))
         return any(other[1] is NUMBER and magnitude(other) == wanted for other in found)
     if kind is MOMENT:
-        return any(other[0] == key for other in _read_all(column, _moments(text, getattr(key, "year", None))))
+        candidates = _moments(text, getattr(key, "year", None))
+        if type(key) is dt.date and "年" not in text:
+            day = re.compile(rf"(?<!\d)0?{key.day}(?!\d)|\d{{8}}")
+            candidates = (
+                candidate for candidate in candidates if day.search(candidate) and f"{key.year % 100:02}" in candidate
+            )
+        return any(other[0] == key for other in _read_all(column, candidates))
     if column.rule.type == "phone":
         return key.lstrip("+") in re.sub(r"(?<=\d)[ ()./-]{1,3}(?=\d)", "", text)
     # Line breaks and spacing in a text layer are arbitrary.
@@ -89,7 +96,7 @@ def _numbers(text: str, significant: str) -> Iterator[str]:
     if significant in text.encode("ascii", "replace").translate(None, b".,' ").decode():
         for digits, scale in _NUMBERS.findall(text):
             if significant[:1] in digits:
-                yield from (digits, f"€{digits}{scale}") if scale else (digits,)
+                yield from (digits, f"${digits}{scale}") if scale else (digits,)
         yield from _SPACED_NUMBERS.findall(text)
     if not text.isascii():
         yield from _CHINESE_NUMBERS.findall(text)

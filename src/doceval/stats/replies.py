@@ -1,7 +1,6 @@
 """The metrics of model replies: readable, structure, evidence, unsupported fills and consistency."""
 
-from collections import Counter
-from collections.abc import Iterable
+from collections import defaultdict
 from typing import Any
 
 from doceval.model import ANSWERED, CONTENT_ERROR, NETWORK_ERROR, NO_RESULT, REFUSAL, TRUNCATED, Graded, Outcome
@@ -26,11 +25,12 @@ _RATES = {
 
 
 class ReplyTotals:
-    def __init__(self, parts: Iterable["ReplyTotals"] = ()) -> None:
-        """Pools `parts`."""
-        self._sums: Any = Counter()
-        for part in parts:
-            self._sums.update(part._sums)
+    def __init__(self) -> None:
+        self._sums: Any = defaultdict(int)
+
+    def merge(self, other: "ReplyTotals") -> None:
+        for key, amount in other._sums.items():
+            self._sums[key] += amount
 
     def add(self, unit: Graded) -> None:
         sums, answer, check, result = self._sums, unit.answer, unit.check, unit.result

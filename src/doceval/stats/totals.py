@@ -1,17 +1,22 @@
 """Add one variant's verdicts up, a document at a time, in memory that does not grow with the dataset."""
 
 import heapq
+import operator
 from collections import Counter, defaultdict
 from collections.abc import Sequence
+from functools import partial
 
-from doceval.model import Graded, Outcome, slice_name
+from msgspec import Struct
+from msgspec.structs import astuple
+
+from doceval.model import Graded, Outcome, slice_names
 from doceval.stats.intervals import accuracy_interval
 from doceval.types import DocResult, FieldStats, Fix, RunResult, Slice
 
 _EXAMPLES, _HARDEST, _FIXES = 3, 5, 50
 # A metadata key with more values than this names documents rather than grouping them.
 _MOST_SLICES = 50
-_MOST_SHAPES = 512
+_MOST_UNSORTED_CELLS = 100_000
 
 Histogram = Counter[tuple[int, int]]
 
@@ -22,7 +27,23 @@ def ratio(part: float, whole: float, places: int | None = 4) -> float | None:
     return part / whole if places is None else round(part / whole, places)
 
 
+class _Sums(Struct):
+    units: int = 0
+    perfect: int = 0
+    accuracies: float = 0
+    answered_correct: int = 0
+    answered_total: int = 0
+    label_fields: int = 0
+    free_fields: int = 0
+    cost: float = 0
+    costed: int = 0
+    seconds: float = 0
+    timed: int = 0
+
+
 class Totals:
+    """`add` documents to the totals of a batch, and `merge` the batches in order."""
+
     def __init__(self) -> None:
         self._documents: Histogram = Counter()
         # Documents with the same outcomes in the same columns are added to the columns together.
@@ -31,13 +52,12 @@ class Totals:
         self._outcomes: dict[str, Counter[int]] = defaultdict(Counter)
         self._mismatches: Counter[tuple[str, str, str | None, bool | None]] = Counter()
         self._examples: dict[str, list[dict[str, str | None]]] = defaultdict(list)
-        self._slices: dict[str, dict[str, Histogram]] = defaultdict(lambda: defaultdict(Counter))
+        self._slices: dict[str, dict[str, Histogram]] = defaultdict(partial(defaultdict, Counter))
         self._unscored: Counter[str] = Counter()
+        # The accuracy and position of units with a mismatch.
         self._hardest: list[tuple[float, int]] = []
         self._errors: list[dict[str, str]] = []
-        self._units = self._perfect = self._answered_correct = self._answered_total = 0
-        self._label_fields = self._free_fields = self._costed = self._timed = 0
-        self._accuracies = self._cost = self._seconds = 0.0
+        self._sums = _Sums()
 
     def add(self, units: Sequence[Graded]) -> None:
         """Add every repeat of one document."""
@@ -50,39 +70,53 @@ class Totals:
             shape += unit.outcomes
         self._documents[correct, total] += 1
         self._shapes[tuple(shape)] += 1
-        if len(self._shapes) > _MOST_SHAPES or len(shape) > 1000:
-            self._add_shapes()
         for key, given in units[0].result.metadata.items():
-            slices = self._slices[key]
-            for value in given if type(given) is list else (given,):
-                if len(slices) <= _MOST_SLICES:
-                    slices[slice_name(value)][correct, total] += 1
+            for name in slice_names(given):
+                self._slices[key][name][correct, total] += 1
+
+    def merge(self, batch: "Totals") -> None:
+        self._documents.update(batch._documents)
+        self._shapes.update(batch._shapes)
+        if sum(map(len, self._shapes)) > _MOST_UNSORTED_CELLS:
+            self._add_shapes()
+        self._mismatches.update(batch._mismatches)
+        self._unscored.update(batch._unscored)
+        self._errors += batch._errors
+        self._hardest = heapq.nsmallest(
+            _HARDEST, self._hardest + [(share, self._sums.units + at) for share, at in batch._hardest]
+        )
+        self._sums = _Sums(*map(operator.add, astuple(self._sums), astuple(batch._sums)))
+        for column, examples in batch._examples.items():
+            self._examples[column] += examples[: _EXAMPLES - len(self._examples[column])]
+        for key, groups in batch._slices.items():
+            for value, histogram in groups.items():
+                if len(self._slices[key]) <= _MOST_SLICES:
+                    self._slices[key][value].update(histogram)
 
     def _add_unit(self, unit: Graded, result: DocResult) -> None:
-        correct, total = result.fields_correct, result.fields_total
+        sums, correct, total = self._sums, result.fields_correct, result.fields_total
         accuracy = correct / total if total else float(result.error is None)
-        self._accuracies += accuracy
-        self._label_fields += unit.label_fields
-        self._free_fields += unit.free_fields
+        sums.accuracies += accuracy
+        sums.label_fields += unit.label_fields
+        sums.free_fields += unit.free_fields
         if result.cost_usd is not None:
-            self._cost += result.cost_usd
-            self._costed += 1
+            sums.cost += result.cost_usd
+            sums.costed += 1
         if result.error is not None:
             self._errors.append({"filename": result.filename, "error": result.error})
         else:
-            self._answered_correct += correct
-            self._answered_total += total
-            self._perfect += correct == total
+            sums.answered_correct += correct
+            sums.answered_total += total
+            sums.perfect += correct == total
             if unit.answer.latency_s is not None:
-                self._seconds += unit.answer.latency_s
-                self._timed += 1
+                sums.seconds += unit.answer.latency_s
+                sums.timed += 1
         if unit.unscored:
             self._unscored.update(set(unit.unscored))
         if correct < total:
             self._add_mismatches(unit, result)
-            keep = heapq.heappush if len(self._hardest) < _HARDEST else heapq.heappushpop
-            keep(self._hardest, (-accuracy, -self._units))
-        self._units += 1
+            self._hardest.append((accuracy, sums.units))
+        sums.units += 1
 
     def _add_mismatches(self, unit: Graded, result: DocResult) -> None:
         for field, (column, _) in zip(result.fields, unit.outcomes, strict=True):
@@ -108,8 +142,8 @@ class Totals:
         self, run_id: str, name: str, documents: Sequence[DocResult], unpaired: list[dict[str, str]]
     ) -> RunResult:
         self._add_shapes()
-        correct, total = _sums(self._documents)
-        cases = self._documents.total()
+        correct, total = _counts(self._documents)
+        sums, cases = self._sums, self._documents.total()
         modes, causes, fixes, in_source = (
             Counter[str](),
             Counter[str](),
@@ -128,28 +162,28 @@ class Totals:
             run_id=run_id,
             extractor_name=name,
             total_documents=cases,
-            successful=self._units - len(self._errors),
+            successful=sums.units - len(self._errors),
             failed=len(self._errors),
             fields_correct=correct,
             fields_total=total,
             overall_accuracy=ratio(correct, total) or 0.0,
             failure_modes=dict(modes.most_common()),
             by_field=by_field,
-            total_cost_usd=round(self._cost, 6) if self._costed else None,
-            avg_cost_per_doc_usd=ratio(self._cost, self._costed, 6),
+            total_cost_usd=round(sums.cost, 6) if sums.costed else None,
+            avg_cost_per_doc_usd=ratio(sums.cost, sums.costed, 6),
             documents=documents,
             errors=unpaired + self._errors,
             accuracy_interval=accuracy_interval(self._documents),
-            answered_accuracy=ratio(self._answered_correct, self._answered_total),
-            mean_document_accuracy=ratio(self._accuracies, self._units) or 0.0,
+            answered_accuracy=ratio(sums.answered_correct, sums.answered_total),
+            mean_document_accuracy=ratio(sums.accuracies, sums.units) or 0.0,
             precision=precision,
             recall=recall,
             f1=f1,
-            empty_baseline=ratio(self._free_fields, self._label_fields) or 0.0,
-            mean_latency_s=ratio(self._seconds, self._timed),
-            repeats=self._units // max(cases, 1),
-            perfect_documents=self._perfect,
-            hardest=[-index for _, index in sorted(self._hardest, reverse=True)],
+            empty_baseline=ratio(sums.free_fields, sums.label_fields) or 0.0,
+            mean_latency_s=ratio(sums.seconds, sums.timed),
+            repeats=sums.units // max(cases, 1),
+            perfect_documents=sums.perfect,
+            hardest=[position for _, position in self._hardest],
             errors_by_cause=dict(causes.most_common()),
             fix_first=[Fix(*key, count, round(100 * count / total, 2)) for key, count in fixes.most_common(_FIXES)],
             slices={key: _slices(groups) for key, groups in self._slices.items() if 0 < len(groups) <= _MOST_SLICES},
@@ -161,11 +195,11 @@ class Totals:
     def _field_stats(self, column: str) -> FieldStats:
         histogram = self._columns[column]
         figures = accuracy_interval(histogram), *_precision_recall(self._outcomes[column])
-        correct, total = _sums(histogram)
+        correct, total = _counts(histogram)
         return FieldStats(correct, total, {}, self._examples[column], *figures)
 
 
-def _sums(histogram: Histogram) -> tuple[int, int]:
+def _counts(histogram: Histogram) -> tuple[int, int]:
     return sum(key[0] * count for key, count in histogram.items()), sum(
         key[1] * count for key, count in histogram.items()
     )
@@ -174,7 +208,7 @@ def _sums(histogram: Histogram) -> tuple[int, int]:
 def _slices(groups: dict[str, Histogram]) -> list[Slice]:
     slices = []
     for value, histogram in groups.items():
-        correct, total = _sums(histogram)
+        correct, total = _counts(histogram)
         slices.append(
             Slice(value, histogram.total(), correct, total, ratio(correct, total) or 0.0, accuracy_interval(histogram))
         )

@@ -1,0 +1,155 @@
+"""Grade cases a batch at a time. On a large dataset, helper processes take the batches that this one can't."""
+
+import logging
+import os
+import signal
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from itertools import islice
+from typing import Any
+
+from doceval.extract.base import in_thread
+from doceval.jsontext import encode
+from doceval.load.datasets import source_text
+from doceval.model import FUNCTION_ADAPTER, Answer, Case, Graded, Record, ReplyCheck, Variant
+from doceval.rules import Schema
+from doceval.scoring.grading import Grader
+from doceval.stats.replies import ReplyTotals
+from doceval.stats.totals import Totals
+
+# A case, its answer for each repeat, and its prediction if that is already read.
+Item = tuple[Case, Sequence[Answer], Record | None]
+# Makes rows of a table from graded units. It runs where they were graded, so it must be picklable.
+Render = Callable[[Variant, list[Graded]], Any]
+
+_BATCH_CASES = 200
+# A helper takes about as long to start as this many units take to grade.
+_UNITS_PER_HELPER, _MOST_HELPERS = 5000, 7
+
+
+@dataclass
+class Tally:
+    """All that the reports need of one batch."""
+
+    totals: Totals = field(default_factory=Totals)
+    replies: ReplyTotals = field(default_factory=ReplyTotals)
+    # Each unit's DocResult, as JSON.
+    documents: list[bytes] = field(default_factory=list)
+    rendered: Any = None
+
+
+def grade(
+    grader: Grader, variant: Variant, case: Case, answers: Sequence[Answer], output: Record | None = None
+) -> list[Graded]:
+    if variant.adapter == FUNCTION_ADAPTER:
+        return [grader.grade_output(case, answer, output) for answer in answers]
+    return grader.grade_replies(case, answers)
+
+
+def _tally(grader: Grader, variant: Variant, batch: list[Item], render: Render | None) -> Tally:
+    tally, graded = Tally(), []
+    for item in batch:
+        units = grade(grader, variant, *item)
+        tally.totals.add(units)
+        graded += units
+    tally.documents = [encode(unit.result) for unit in graded]
+    if render or variant.adapter != FUNCTION_ADAPTER:
+        for unit in graded:
+            unit.check = unit.check or ReplyCheck()
+            tally.replies.add(unit)
+    tally.rendered = render and render(variant, graded)
+    return tally
+
+
+class Batches:
+    def __init__(self) -> None:
+        self._pool: Any = None
+        self._helpers = 0
+
+    def start_helpers(self, schemas: Schema | dict[str, Schema], units: int) -> None:
+        """Only for commands: a new process imports the main module again, which a user's script may not expect."""
+        cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+        self._helpers = min(cores - 1, units // _UNITS_PER_HELPER, _MOST_HELPERS)
+        if not self._helpers:
+            return
+        import multiprocessing
+        from concurrent.futures import ProcessPoolExecutor
+
+        self._pool = ProcessPoolExecutor(self._helpers, multiprocessing.get_context("spawn"), _start_helper, (schemas,))
+        for _ in range(self._helpers):
+            self._pool.submit(int)
+
+    def close(self) -> None:
+        if self._pool:
+            self._pool.shutdown(wait=False, cancel_futures=True)
+
+    def tallies(
+        self, grader: Grader, variant: Variant, items: Iterable[Item], render: Render | None = None
+    ) -> Iterator[Tally]:
+        """In order, and the same whoever graded them."""
+        items = iter(items)
+        pending: deque[tuple[list[Item], Any]] = deque()
+
+        def is_running(outcome: Any) -> bool:
+            return not isinstance(outcome, Tally) and not outcome.done()
+
+        def oldest() -> Tally:
+            batch, outcome = pending.popleft()
+            if isinstance(outcome, Tally):
+                return outcome
+            # What a helper can't do is done here, where any real error is raised again.
+            return _tally(grader, variant, batch, render) if outcome.exception() else outcome.result()
+
+        while batch := list(islice(items, _BATCH_CASES)):
+            if sum(is_running(outcome) for _, outcome in pending) < 2 * self._helpers and (
+                future := self._submit(grader.conventions.proofs, variant, batch, render)
+            ):
+                pending.append((batch, future))
+            else:
+                pending.append(([], _tally(grader, variant, batch, render)))
+            while pending and (not is_running(pending[0][1]) or len(pending) > 64):
+                yield oldest()
+        while pending:
+            yield oldest()
+
+    def _submit(self, proofs: dict[str, Any], variant: Variant, batch: list[Item], render: Render | None) -> Any:
+        try:
+            return self._pool.submit(_help, dict(proofs), variant, batch, render)
+        except RuntimeError:  # A helper was killed.
+            return None
+
+
+class _LabelsElsewhere:
+    """A helper has no labels to prove a date order with. It fails the batch, and gets the proof with the next."""
+
+    def __iter__(self) -> Iterator[Record]:
+        raise LookupError
+
+
+_helper_grader: Grader
+
+
+def _start_helper(schemas: Schema | dict[str, Schema]) -> None:
+    import atexit
+    import gc
+    import multiprocessing
+
+    global _helper_grader
+    _helper_grader = Grader(schemas, _LabelsElsewhere(), source_text, _LabelsElsewhere())
+    gc.set_threshold(100_000)
+    # It holds nothing that needs tidying, and the command waits for it to end.
+    atexit.register(os._exit, 0)
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    logging.getLogger("doceval").addHandler(logging.NullHandler())
+
+    def end_with_parent() -> None:
+        multiprocessing.parent_process().join()  # type: ignore[union-attr]
+        os._exit(1)
+
+    in_thread(end_with_parent)
+
+
+def _help(proofs: dict[str, Any], variant: Variant, batch: list[Item], render: Render | None) -> Tally:
+    _helper_grader.conventions.proofs = proofs
+    return _tally(_helper_grader, variant, batch, render)
