@@ -1,5 +1,6 @@
 """Strict JSON for labels and replies, and the way from Python objects to plain JSON values."""
 
+import bisect
 import dataclasses
 import datetime
 import enum
@@ -18,12 +19,31 @@ _SURROGATE_ESCAPE = re.compile(r"\\u[dD][89a-fA-F]")
 _TOO_DEEP = f"nested more than {MAX_DEPTH} levels deep"
 
 
+class DuplicateKeyError(ValueError):
+    def __init__(self, key: str) -> None:
+        super().__init__(f"the key {key!r} has two different values")
+        self._key = key
+
+    def position_in(self, text: str) -> int:
+        """The decoder doesn't say where, but the shortest start of the text that has the fault ends at its object."""
+
+        def has_fault(length: int) -> bool:
+            try:
+                decode(text[:length])
+            except ValueError as error:
+                return isinstance(error, DuplicateKeyError)
+            return False
+
+        end = bisect.bisect_left(range(len(text)), True, key=has_fault)
+        return found if (found := text.rfind(f'"{self._key}"', 0, end)) >= 0 else end
+
+
 def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     found = dict(pairs)
     if len(found) != len(pairs):
         for key, value in pairs:
             if repr(found[key]) != repr(value):
-                raise ValueError(f"the key {key!r} has two different values")
+                raise DuplicateKeyError(key)
     return found
 
 

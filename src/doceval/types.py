@@ -7,6 +7,8 @@ from typing import Any, TypeVar
 from msgspec import Struct
 
 Interval = tuple[float, float]
+# A gap is real when its p-value, adjusted for the other gaps tested, is under this.
+SIGNIFICANCE = 0.05
 S = TypeVar("S", bound=type[Struct])
 
 

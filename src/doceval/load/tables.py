@@ -46,7 +46,7 @@ def read_table(path: Path, id_column: str) -> Iterator[tuple[int, Record]]:
         if not count:
             first_line, width = line, len(cells)
         # An unquoted comma shifts the cells after it, so rows must agree on their width.
-        if len(cells) != width or width < named or any(str(cell).strip() for cell in cells[len(names) :]):
+        if len(cells) != width or not named <= width <= len(names):
             at, size = (first_line, width) if len(cells) == len(names) else (line, len(cells))
             raise InputError(
                 f"{path}, line {at}: the row has {size} cells, but the header on line {header_line} has {len(names)}"
@@ -122,7 +122,10 @@ def _sheet_rows(path: Path, id_column: str) -> Rows:
             raise InputError(f"{path}: the workbook unpacks to more than the limit of {MAX_FILE_BYTES >> 30} GB")
         data.seek(0)
         book = CalamineWorkbook.from_filelike(data)
-        sheets = {name: book.get_sheet_by_name(name).to_python(skip_empty_area=False) for name in book.sheet_names}
+        sheets = {
+            name: book.get_sheet_by_name(name, load_merged_cells=False).to_python(skip_empty_area=False)
+            for name in book.sheet_names
+        }
     except (CalamineError, zipfile.BadZipFile) as error:
         raise InputError(f"{path}: not a readable workbook ({error})") from None
     fitting = [name for name, rows in sheets.items() if _find_header(enumerate(rows), id_column)]

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from doceval.errors import MAX_FILE_BYTES, MAX_RECORD_CHARS, InputError
-from doceval.jsontext import decode
+from doceval.jsontext import DuplicateKeyError, decode
 
 log = logging.getLogger("doceval")
 
@@ -68,6 +68,8 @@ def parse_json(text: str, path: str | os.PathLike[str], line: int) -> Any:
         line += text.count("\n", 0, min(error.pos, len(text.rstrip())))
         raise InputError(f"{path}, line {line}: {cause}") from None
     except ValueError as error:
+        if isinstance(error, DuplicateKeyError):
+            line += text.count("\n", 0, error.position_in(text))
         raise InputError(f"{path}, line {line}: {error}") from None
 
 

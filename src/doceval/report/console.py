@@ -1,8 +1,10 @@
 """What the commands print."""
 
+import os
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
+from doceval.model import column_of
 from doceval.report import words
 from doceval.report.layout import text_table, visible
 from doceval.report.words import dollars, percent, points
@@ -73,11 +75,12 @@ def comparison_summary(comparison: Comparison, with_values: bool = True) -> Iter
         return
     for change in comparison.changes:
         yield from _change(change, is_alone=not steps)
-    if suspects := comparison.suspect_labels[: 2 * _LISTED]:
+    first_in_column = {(one.doc, column_of(one.field)): one for one in reversed(comparison.suspect_labels)}
+    if suspects := [one for one in comparison.suspect_labels if first_in_column[one.doc, column_of(one.field)] is one][
+        : 2 * _LISTED
+    ]:
         yield f"Suspect labels, where most runs agree against the label ({comparison.suspect_label_count:,}):"
-        rows = [
-            [one.doc, one.field, _value(one.label), _value(one.agreed_value), str(len(one.runs))] for one in suspects
-        ]
+        rows = [[one.doc, one.field, *_values(one.label, one.agreed_value), str(len(one.runs))] for one in suspects]
         yield from (
             *text_table([["Document", "Field", "Label", "Runs say", "Runs"], *rows], left=4),
             f"  {words.SUSPECT_CAVEAT}",
@@ -101,18 +104,18 @@ def _change(change: Change, is_alone: bool) -> Iterator[str]:
             ]
             for move in moves
         ]
-        yield from text_table([["Field", "Before", "After", "Points", "Adjusted"], *rows])
+        yield from text_table([["Field", "Before", "After", "Points", "Verdict"], *rows])
     for heading, values in (("Broken", change.broken), ("Fixed", change.fixed)) if is_alone else ():
         if values:
-            rows = [
-                [one.doc, one.field, *map(_value, (one.expected, one.before, one.after))] for one in values[:_LISTED]
-            ]
+            rows = [[one.doc, one.field, *_values(one.expected, one.before, one.after)] for one in values[:_LISTED]]
             yield from ("", *text_table([[heading, "Field", "Label", "Before", "After"], *rows], left=5))
     yield ""
 
 
-def _value(text: str) -> str:
-    return visible(text, 36) or "(empty)"
+def _values(*texts: str) -> list[str]:
+    """Long values are cut so that the place where they differ still shows."""
+    start = len(os.path.commonprefix(texts)) - 12 if max(map(len, texts)) > 36 else 0
+    return [visible(f"…{text[start:]}" if start > 0 else text, 36) or "(empty)" for text in texts]
 
 
 def findings_summary(findings: Sequence[Finding], documents: int, most: int | None) -> Iterator[str]:

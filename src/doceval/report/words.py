@@ -1,8 +1,9 @@
 """The sentences and figures that all reports share."""
 
+from dataclasses import replace
 from typing import Any
 
-from doceval.types import Comparison, Gap, Interval, RunResult
+from doceval.types import SIGNIFICANCE, Comparison, Gap, Interval, RunResult
 
 MEANINGS = {
     "missed_field": "the label has a value and the output has none",
@@ -20,7 +21,6 @@ MEANINGS = {
     "other_field": "the value belongs to another field",
     "missing_row": "the row is missing",
     "invented_row": "the row is not in the label",
-    "unlabelled": "the label lacks the key",
     "not_in_source": "the value is nowhere in the source",
     "no_answer": "the document got no readable answer",
 }
@@ -57,31 +57,40 @@ def p_value(value: float) -> str:
 
 
 def verdict(gap: Gap) -> str:
-    adjusted = p_value(gap.adjusted_p_value) + (" adjusted" if gap.adjusted_p_value != gap.p_value else "")
-    evidence = f"95% interval {points(gap.interval[0])} to {points(gap.interval[1])}, {adjusted}"
+    evidence = f"95% interval {points(gap.interval[0])} to {points(gap.interval[1])}, {p_value(gap.p_value)}"
     size = f"{abs(gap.difference) * 100:.1f} points"
     if gap.real:
         return f"{gap.b} is {'better' if gap.difference > 0 else 'worse'} than {gap.a} by {size} ({evidence})."
     if not gap.difference:
         return f"{gap.b} and {gap.a} score the same ({evidence})."
+    opening = f"{gap.b} is {size} {'ahead of' if gap.difference > 0 else 'behind'} {gap.a}"
+    if gap.p_value < SIGNIFICANCE:
+        return f"{opening}: real if that was the one question ({evidence}), but among so many it may be chance."
     needed = (
         f" About {gap.documents_needed:,} documents would settle a gap of this size." if gap.documents_needed else ""
     )
-    side = "ahead of" if gap.difference > 0 else "behind"
-    return f"{gap.b} is {size} {side} {gap.a}, which may be noise ({evidence}).{needed}"
+    return f"{opening}, which may be noise ({evidence}).{needed}"
 
 
 def verdicts(comparison: Comparison) -> list[str]:
-    """For two runs, their gap. For more, the leader's standing and then each step down the ranking."""
+    """For two runs, their gap. For more: the leader, then each run against the next and the first it clearly beats."""
     if len(comparison.gaps) == 1:
         return [verdict(comparison.gaps[0])]
-    leader = comparison.ranking[0]
-    opening = f"{leader.name} leads, and its lead over every other run is real."
+    leader, *others = comparison.ranking
+    lines = [f"{leader.name} leads, and its lead over every other run is real."]
     if leader.tied_with:
-        opening = f"{leader.name} scores highest, but can't be told apart from {', '.join(leader.tied_with)}."
-    gaps = {(gap.a, gap.b): gap for gap in comparison.gaps}
-    steps = zip(comparison.ranking, comparison.ranking[1:], strict=False)
-    return [opening, *(verdict(gaps.get((one.name, other.name)) or gaps[other.name, one.name]) for one, other in steps)]
+        tied = "any other run" if len(leader.tied_with) == len(others) else ", ".join(leader.tied_with)
+        lines = [f"{leader.name} scores highest, but can't be told apart from {tied}."]
+    gaps = {(gap.a, gap.b): gap for found in comparison.gaps for gap in (found, _reversed(found))}
+    for at, run in enumerate(comparison.ranking[:-1]):
+        neighbour, *below = (gaps[other.name, run.name] for other in others[at:])
+        clear = [gap for gap in below if gap.p_value < SIGNIFICANCE and not neighbour.real]
+        lines += map(verdict, [neighbour, *sorted(clear, key=lambda gap: not gap.real)[:1]])
+    return lines
+
+
+def _reversed(gap: Gap) -> Gap:
+    return replace(gap, a=gap.b, b=gap.a, difference=-gap.difference, interval=(-gap.interval[1], -gap.interval[0]))
 
 
 def cautions(result: RunResult) -> list[str]:

@@ -31,7 +31,7 @@ _NUMERIC = re.compile(r"(\d{1,4})([-/. ]|\. )(\d{1,2})\2(\d{1,4})\.?")
 _COMPACT = re.compile(r"(?P<year>\d{4})(?P<month>\d\d)(?P<day>\d\d)")
 _NAME = r"(?P<name>[^\d\s.,/'()-]{2,})"
 _DAY = r"(?P<day>\d\d?)(?:st|nd|rd|th|er|o|°)?"
-_GAP = r"(?:[.,]? (?:of |de |del |d')?|[-/.,]|)"
+_GAP = r"(?:[.,]? (?:of |the |de |del |d')?|[-/.,]|)"
 _YEAR = r"'?(?P<year>\d{4}|\d\d)(?: ?(?:г|года|р|r)\.?)?"
 _CJK_DIGIT = "[\\d〇○零一二三四五六七八九十]"
 _SPELLED = [
@@ -51,11 +51,11 @@ _WEEKDAY_FIRST = re.compile(r"([^\d\s.,]{2,})\.?,? ")
 _CJK_WEEKDAYS = {name: day for names in ("一二三四五六天", "月火水木金土日") for day, name in enumerate(names)}
 _CLOCK = re.compile(
     r"(?:(?P<day>.{6,}?)(?:t|,? (?:at |um |à |- )?|(?<=[日일])))??(?P<half>上午|下午|晚上|午前|午後)?"
-    r"(?P<hour>\d\d?)(?:[:点时時](?:(?P<minute>\d\d)分?(?::?(?<!\d)(?P<second>\d\d)秒?(?:[.,](?P<fraction>\d+))?)?)?)?"
+    r"(?P<hour>\d\d?)(?:[:点时時h](?:(?P<minute>\d\d)分?(?::?(?<!\d)(?P<second>\d\d)秒?(?:[.,](?P<fraction>\d+))?)?)?)?"
     r"(?<!:)(?: ?(?P<meridiem>[ap])\.? ?m\.?)?"
     r" ?(?P<zone>z|(?:utc|gmt)(?:[-+]\d\d?(?::?\d\d)?)?|[-+]\d\d(?::?\d\d)?)?"
 )
-_HAS_CLOCK = re.compile(r"\d(?::\d|[点时時]| ?[ap]\.? ?m\b)")
+_HAS_CLOCK = re.compile(r"\d(?::\d|h\d\d|[点时時]| ?[ap]\.? ?m\b)")
 CLOCK_WORDS = {"noon": "12:00", "midday": "12:00", "midnight": "00:00"}
 
 

@@ -108,7 +108,8 @@ class Judge:
         if label[1] is NUMBER and (rule.tolerance or rule.relative_tolerance):
             wanted, given = magnitude(label), magnitude(output)
             allowed = max(rule.tolerance or 0, (rule.relative_tolerance or 0) * abs(wanted))
-            return type(label[0]) is type(output[0]) and abs(wanted - given) <= allowed
+            is_percent = type(label[0]) is tuple, type(output[0]) is tuple
+            return is_percent[0] == is_percent[1] and abs(wanted - given) <= allowed
         if label[1] is TEXT and rule.similarity:
             from rapidfuzz.distance import Levenshtein
 

@@ -16,7 +16,7 @@ _CURRENCY_LOCALES = (
 _CURRENCY_WORDS = {
     "rmb": "CNY", "元": "¥", "圆": "¥", "yuan": "CNY", "円": "JPY", "yen": "JPY", "원": "KRW", "euros": "EUR",
     "dollar": "$", "dollars": "$", "rupees": "rs", "lei": "RON", "tl": "TRY", "руб": "RUB", "s$": "SGD", "c$": "CAD",
-    'ש"ח': "ILS",
+    "fr": "CHF", 'ש"ח': "ILS",
 }  # fmt: skip
 # Currencies that are also everyday words or units count only in a field whose type is money.
 _LOOKALIKES = frozenset("all amd bam bob cup gel kgs mad mop pen sos top ft r tl".split())
@@ -67,7 +67,7 @@ def currency_named(word: str, is_money: bool) -> str | None:
     word = _CURRENCY_WORDS.get(word.rstrip("."), word.rstrip("."))
     codes = _currencies().get(word.lower())
     if codes is None:
-        return word if len(word) == 1 and unicodedata.category(word) == "Sc" else None
+        return word if len(word) == 1 and unicodedata.category(word) == "Sc" and word != "¢" else None
     return min(codes) if len(codes) == 1 else word
 
 

@@ -33,12 +33,15 @@ SCALE_WORDS = "|".join(
     word + r"\b\.?" if word.isascii() else word for word in sorted(_SCALES | _MONEY_SCALES, key=len, reverse=True)
 )
 _BEFORE = re.compile(r"([-+]?) ?(.*?) ?([-+]?) ?")
-_AFTER = re.compile(rf"([.,]--?)?(-?) ?({SCALE_WORDS})? ?(.*?)整? ?(-?)")
+_AFTER = re.compile(rf"([.,]--?|\.$)?(-?) ?({SCALE_WORDS})? ?(.*?)整? ?(-?)")
 _PERCENT_WORDS = ("%", "percent", "per cent", "pct")
-_FLOAT_NOISE = re.compile(r"\.(\d*?(?:0{4,}|9{4,}))\d{1,3}$")
+_FLOAT_NOISE = re.compile(r"\.(\d*?)(?:0{4,}|9{4,})\d{1,3}$")
 _CHINESE = re.compile(
     r"(人民币)?(?![〇零壹贰叁肆伍陆柒捌玖拾]$)([负点零〇一二两三四五六七八九十百千万亿壹贰叁肆伍陆柒捌玖拾佰仟貳參陸萬億]+)([元圆].*)?"
 )
+_TIMES_TEN = re.compile(r"(-?[\d.,]+) ?[x×*·] ?10\^([-+]?\d{1,3})")
+# 1万2 is left as text: it may be 10,002 or 12,000.
+_MIXED = re.compile(r"(?:(\d+)[亿億])?(?:(\d{1,4})万)?(?:(\d)千)?(?:(\d)百)?((?<=万)\d{4})?([元円]?)")
 _CENTS = re.compile(r"(?:[元圆]零?(?:(.)角)?(?:(.)分)?[整正]?)?")
 
 
@@ -60,7 +63,9 @@ def number_layout(shape: bytes, declared: str) -> NumberLayout | None:
     if not parts:
         return None
     before, digits, exponent, after = parts.groups("")
-    marks = [mark for mark, fits in _SPELLINGS.items() if fits(digits)]
+    # In "1.200,-" the dash stands for the decimals, which shows the mark.
+    allowed = after[0] if after[:2] in (".-", ",-") else ".,"
+    marks = [mark for mark in allowed if _SPELLINGS[mark](digits)]
     may_be_code = declared not in NUMERIC_TYPES
     is_part_number = digits.isdigit() and exponent[1:2].isdigit()
     is_phone = before == "+" and len(digits) >= 10 and len(marks) == 2
@@ -110,7 +115,7 @@ def exact_number(text: str) -> Number:
     if not abs(nearest) < 1e15 or Decimal(shortest := repr(nearest)) != exact:
         return exact
     noise = len(shortest.replace(".", "").lstrip("-0")) >= 16 and _FLOAT_NOISE.search(shortest)
-    return round(nearest, len(noise[1])) if noise else nearest
+    return round(nearest, len(noise[1]) + 3) if noise else nearest
 
 
 def as_decimal(number: Number) -> Decimal:
@@ -142,8 +147,21 @@ def _read_affixes(before: str, after: str, is_money: bool) -> tuple[str, int, st
     return signs.strip("+"), _SCALES.get(scale) or _MONEY_SCALES.get(scale, 0), unit
 
 
+def plainer_spelling(text: str) -> str | None:
+    """Respell the numbers that have digits in more than one place: 1.5 × 10^3 and 1万2千."""
+    if parts := _TIMES_TEN.fullmatch(text):
+        return f"{parts[1]}e{int(parts[2]):+}"
+    if (parts := _MIXED.fullmatch(text)) and sum(map(bool, parts.groups()[:-1])) > 1:
+        value = sum(int(part or 0) * 10**power for part, power in zip(parts.groups(), (8, 4, 3, 2, 0), strict=False))
+        return f"{value}{parts[6]}"
+    return None
+
+
 def read_chinese(text: str) -> tuple[Number, str] | None:
-    """Read Chinese numerals, financial ones too. Returns the value and its currency."""
+    """Read Chinese numerals, financial ones too. Returns the value and its currency or `%`."""
+    if text.startswith("百分之"):
+        share = read_chinese(text[3:])
+        return (share[0], PERCENT) if share and not share[1] else None
     parts = _CHINESE.fullmatch(text)
     cents = parts and _CENTS.fullmatch(parts[3] or "")
     if not parts or not cents:

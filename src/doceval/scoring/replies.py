@@ -13,7 +13,7 @@ _LANDMARK = re.compile(rf"""{_THINK}|\{{(?=\s*+(?:["'“{{]|//|/\*|\w++\s*+:))|\
 _THINK_END = re.compile(r"</(?:think|thinking|reasoning)>", re.IGNORECASE)
 _TOKEN = re.compile(rf'"(?:[^"\\\n]++|\\.)*+"?|[\[{{]++|[\]}}]++|```|{_THINK}', re.IGNORECASE)
 _AFTER_FENCE = re.compile(r"```(?:json\w?)?\s*\Z", re.IGNORECASE)
-_NEXT_MEMBER = re.compile(r'\s*+,\s*+["{]')
+_NEXT_MEMBER = re.compile(r'\s*+,\s*+(?:\{|"[^"\n]*+(?:"\s*+[:,\]]|\Z))')
 _CLOSER = re.compile(r"\s*+[,}\]]")
 
 

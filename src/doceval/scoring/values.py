@@ -10,7 +10,16 @@ from urllib.parse import urlsplit
 from doceval.rules import Rule
 from doceval.scoring.dates import ANY_ORDER, CLOCK_WORDS, read_moment
 from doceval.scoring.locales import possible_currencies
-from doceval.scoring.numbers import PERCENT, Number, as_decimal, exact_number, number_layout, read_amount, read_chinese
+from doceval.scoring.numbers import (
+    PERCENT,
+    Number,
+    as_decimal,
+    exact_number,
+    number_layout,
+    plainer_spelling,
+    read_amount,
+    read_chinese,
+)
 from doceval.scoring.text import fold, normalise, shape_of
 
 # (key, kind, currency). A plain tuple, because one is made for every value read.
@@ -81,6 +90,8 @@ def _reader(declared: str, fraction: bool, currency: str | None, missing: frozen
                     return number(values[","] if point is None else point, layout.unit)
                 as_point = number(point, layout.unit)
                 return {".": as_point, ",": number(comma, layout.unit), None: as_point}, UNSETTLED, ""
+            if ("^" in text or not text.isascii()) and (plainer := plainer_spelling(text)):
+                return infer(plainer)
         elif text in _BOOLEANS:
             return _BOOLEANS[text]
         elif text in CLOCK_WORDS:

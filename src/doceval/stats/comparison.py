@@ -8,6 +8,7 @@ from doceval.model import column_of
 from doceval.stats.intervals import Paired, accuracy_interval, holm, paired_test
 from doceval.stats.totals import ratio
 from doceval.types import (
+    SIGNIFICANCE,
     Change,
     Comparison,
     DocResult,
@@ -20,7 +21,6 @@ from doceval.types import (
     ValueChange,
 )
 
-_LEVEL = 0.05
 _MOST_LISTED = 500
 
 PairedHistogram = Counter[tuple[int, int, int, int]]
@@ -54,7 +54,7 @@ class _Changes:
         moves = [
             FieldMove(
                 column, round(test.before, 4), round(test.after, 4), round(test.after - test.before, 4),
-                test.interval, test.p_value, adjusted, adjusted < _LEVEL,
+                test.interval, test.p_value, adjusted, adjusted < SIGNIFICANCE,
             )
             for (column, test), adjusted in zip(tests.items(), _adjusted(tests.values()), strict=True)
             if test.after != test.before and test.documents_needed
@@ -134,7 +134,7 @@ def compare(
         difference=gaps[0].difference,
         interval=gaps[0].interval,
         p_value=gaps[0].p_value,
-        regression=any(gap.difference < 0 and p_value < _LEVEL for gap, p_value in gate),
+        regression=any(gap.difference < 0 and p_value < SIGNIFICANCE for gap, p_value in gate),
         documents=totals.total(),
         ranking=ranking,
         gaps=gaps,
@@ -159,7 +159,7 @@ def _gaps(names: list[str], totals: Counter[tuple[tuple[int, int], ...]]) -> lis
     return [
         Gap(
             names[a], names[b], round(test.after - test.before, 6), test.interval, test.p_value, adjusted,
-            adjusted < _LEVEL, None if adjusted < _LEVEL else test.documents_needed,
+            adjusted < SIGNIFICANCE, None if adjusted < SIGNIFICANCE else test.documents_needed,
         )
         for ((a, b), test), adjusted in zip(tests.items(), _adjusted(tests.values()), strict=True)
     ]  # fmt: skip

@@ -31,7 +31,7 @@ def _influence(correct: int, total: int, accuracy: float, all_total: int) -> flo
 
 
 def accuracy_interval(counts: Counts) -> Interval:
-    """Wilson's 95% interval on the effective sample size."""
+    """Agresti and Coull's 95% interval, on the number of independent fields that the documents are worth."""
     counts = {key: number for key, number in counts.items() if key[1]}
     documents = sum(counts.values())
     if not documents:
@@ -39,15 +39,30 @@ def accuracy_interval(counts: Counts) -> Interval:
     total = sum(size * number for (_, size), number in counts.items())
     accuracy = sum(correct * number for (correct, _), number in counts.items()) / total
     # With no spread to measure, each document counts as one observation, less for uneven sizes.
-    size = total**2 / sum(size * size * number for (_, size), number in counts.items())
+    worth = total**2 / sum(size * size * number for (_, size), number in counts.items())
     if documents > 1 and 0 < accuracy < 1:
-        pulls = sum(_influence(*key, accuracy, total) ** 2 * number for key, number in counts.items())
-        variance = pulls * (documents - 1) / documents * (_t_95(documents - 1) / _Z_95) ** 2
-        size = min(accuracy * (1 - accuracy) / variance if variance > 1e-30 else total, total)
-    spread = _Z_95**2 / size
-    centre = (accuracy + spread / 2) / (1 + spread)
-    reach = math.sqrt(spread * accuracy * (1 - accuracy) + spread**2 / 4) / (1 + spread)
+        variance = _variance(counts, documents, total, accuracy) * (_t_95(documents - 1) / _Z_95) ** 2
+        worth = min(accuracy * (1 - accuracy) / variance, total)
+    centre = (accuracy * worth + _Z_95**2 / 2) / (worth + _Z_95**2)
+    reach = _Z_95 * math.sqrt(centre * (1 - centre) / (worth + _Z_95**2))
     return _outward(max(centre - reach, 0), min(centre + reach, 1))
+
+
+def _variance(counts: Counts, documents: int, total: int, accuracy: float) -> float:
+    """The jackknife alone runs low when a few large documents happen to go well.
+
+    So it is blended with the variance that follows from the correlation within documents, which all of them inform.
+    """
+    spread = accuracy * (1 - accuracy)
+    jackknife = excess = pairs = weighted_pairs = 0.0
+    for (correct, size), number in counts.items():
+        pull = _influence(correct, size, accuracy, total) ** 2 * (documents - 1) / documents
+        jackknife += number * pull
+        excess += number * (pull * total**2 / spread - size) / size**2
+        weighted_pairs += number * (size - 1) / size
+        pairs += number * size * (size - 1)
+    correlation = min(max(excess / weighted_pairs, 0), 1) if pairs else 0
+    return 0.6 * jackknife + 0.4 * spread * (total + correlation * pairs) / total**2
 
 
 def _outward(low: float, high: float) -> Interval:

@@ -12,7 +12,7 @@ function showComparison(comparison) {
   const scale = accuracyScale(ranking.map((run) => run.accuracy_interval));
   const rankOf = (name) => `#${ranking.find((run) => run.name === name).rank}`;
   const standing = (run) => {
-    const ties = run.tied_with.length > 0 && h("div", { class: "soft" }, `within noise of ${run.tied_with.map(rankOf).sort().join(", ")}`);
+    const ties = run.tied_with.length > 0 && h("div", { class: "soft" }, `within noise of ${run.tied_with.length > 1 && run.tied_with.length === ranking.length - 1 ? "all others" : run.tied_with.map(rankOf).sort().join(", ")}`);
     const name = [soft(`#${run.rank} `), value(run.name), ties];
     return row(name, dot(run.accuracy, run.accuracy_interval, scale), h("b", {}, percent(run.accuracy)), `95% interval ${span(run.accuracy_interval)}`, () => openRun(run.name));
   };
@@ -26,7 +26,7 @@ function showComparison(comparison) {
     h(
       "div",
       { class: "pair" },
-      section("ranking", "Ranking", "Accuracy with its 95% interval. Gaps are tested in pairs, so intervals may overlap where a gap is real.", ranking.map(standing), axis(scale), steps.length > 0 && h("details", {}, h("summary", {}, "Each step down"), steps)),
+      section("ranking", "Ranking", "Accuracy with its 95% interval. Gaps are tested in pairs, so intervals may overlap where a gap is real.", ranking.map(standing), axis(scale), steps.length > 0 && h("details", {}, h("summary", {}, "The gaps in words"), steps)),
       tradeOff(ranking, scale),
     ),
     section(

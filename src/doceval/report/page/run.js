@@ -17,7 +17,7 @@ function showRun(run) {
   const accuracyRow = (name, { correct, total, accuracy_interval: interval }, scale, filter) =>
     row(name, dot(correct / total, interval, scale), [percent(correct / (total || 1)), soft(` of ${count(total)}`)], `95% interval ${span(interval)}`, open(filter));
 
-  const fields = Object.entries(result.by_field).sort(([, a], [, b]) => a.correct / a.total - b.correct / b.total);
+  const fields = Object.entries(result.by_field).sort(([, a], [, b]) => a.accuracy_interval[1] - b.accuracy_interval[1] || a.correct / a.total - b.correct / b.total);
   const fieldScale = accuracyScale(fields.map(([, stats]) => stats.accuracy_interval));
   const causes = Object.entries(result.errors_by_cause);
   const fix = (one) =>
@@ -57,7 +57,7 @@ function showRun(run) {
     h(
       "div",
       { class: "pair" },
-      section("fields", "Fields", "Accuracy with its 95% interval, worst first.", rows(fields, ([name, stats]) => accuracyRow(value(name), stats, fieldScale, { field: name }), 20), axis(fieldScale)),
+      section("fields", "Fields", "Accuracy with its 95% interval. The most surely bad come first.", rows(fields, ([name, stats]) => accuracyRow(value(name), stats, fieldScale, { field: name }), 20), axis(fieldScale)),
       Object.keys(result.slices).length > 0 && section("slices", "Slices", "Accuracy by the labels' metadata.", rows(Object.entries(result.slices), slice, 6), axis(sliceScale)),
     ),
     section(

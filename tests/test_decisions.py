@@ -1,0 +1,194 @@
+"""Totals, intervals, comparisons and gates."""
+
+import random
+from collections import Counter
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import doceval
+from doceval.stats.intervals import accuracy_interval, paired_test
+
+FIELDS = [f"f{number}" for number in range(10)]
+
+
+def write_run(folder, name, mistakes, documents=200):
+    """`mistakes` maps a document and a field to the wrong value."""
+    folder.write("labels.jsonl", [{"filename": f"d{n}"} | dict.fromkeys(FIELDS, "right") for n in range(documents)])
+    rows = [
+        {"filename": f"d{n}"} | {field: mistakes.get((n, field), "right") for field in FIELDS} for n in range(documents)
+    ]
+    folder.write(f"{name}.jsonl", rows)
+    return folder.score(predictions=f"{name}.jsonl", report=f"{name}.json")
+
+
+def test_the_figures_beside_the_headline(folder):
+    label = {"a": 1, "b": 2, "c": None, "d": None, "__meta__": {"kind": "x"}}
+    folder.write("labels.jsonl", [{"filename": name} | label for name in "pq"] + [{"filename": "r", "a": 1}])
+    folder.write(
+        "predictions.jsonl", [{"filename": "p", "a": 1, "b": 77, "c": 55}, {"filename": "r", "a": 1}, {"filename": "s"}]
+    )
+    folder.write("docs/p.txt", "1, 2 and 77.00")
+    report = folder.score(flags="--docs docs", status=1)
+    expected = {
+        "overall_accuracy": 3 / 9, "answered_accuracy": 3 / 5, "mean_document_accuracy": 0.5, "precision": 2 / 4,
+        "recall": 2 / 5, "f1": 4 / 9, "empty_baseline": 4 / 9, "wrong_values_in_source": 1, "wrong_values_not_in_source": 1,
+    }  # fmt: skip
+    assert {key: report[key] for key in expected} == pytest.approx(expected, abs=1e-4)
+    assert [error["filename"] for error in report["errors"]] == ["s", "q"]
+    assert report["errors_by_cause"] == {"no_answer": 4, "wrong_format": 1, "not_in_source": 1}
+    assert report["slices"]["kind"][0]["accuracy"] == 0.25
+    assert sum(fix["points"] for fix in report["fix_first"]) == pytest.approx(100 * 6 / 9, abs=0.05)
+
+
+ROWS = st.lists(st.fixed_dictionaries({"x": st.integers(0, 2)}), max_size=3)
+RECORDS = st.fixed_dictionaries({"a": st.sampled_from([None, 1, 2]), "t": ROWS})
+
+
+@settings(max_examples=60)
+@given(st.lists(st.tuples(RECORDS, RECORDS), min_size=2, max_size=4))
+def test_turning_an_answer_into_a_failure_never_raises_accuracy(tmp_path_factory, pairs):
+    from conftest import Folder
+
+    folder = Folder(tmp_path_factory.mktemp("failure"))
+    labels, outputs = ([{"filename": str(n)} | pair[side] for n, pair in enumerate(pairs)] for side in (0, 1))
+    folder.write("labels.jsonl", labels)
+    results = []
+    for kept in (outputs, outputs[1:]):
+        folder.write("p.jsonl", kept)
+        results.append(doceval.score_predictions(folder / "labels.jsonl", folder / "p.jsonl"))
+    answered, failed = results
+    assert failed.mean_document_accuracy <= answered.mean_document_accuracy
+    assert failed.fields_correct <= answered.fields_correct
+    # Invented cells join the total, so an answer can be worse than none.
+    if failed.fields_total == answered.fields_total:
+        assert failed.overall_accuracy <= answered.overall_accuracy
+
+
+def test_a_large_run_is_the_same_on_one_core_and_on_all(folder):
+    rng = random.Random(1)
+    for name, days in (("labels", ["25/12/2024", "03/04/2024"]), ("p", ["2024-12-25", "2024-04-03"])):
+        rows = [
+            {"filename": f"d{n}", "day": days[n % 2], "n": rng.randrange(2), "__meta__": {"k": n % 3}}
+            for n in range(11_000)
+        ]
+        folder.write(f"{name}.jsonl", rows)
+    report, alone = (
+        folder.score(predictions="p.jsonl"),
+        doceval.score_predictions(folder / "labels.jsonl", folder / "p.jsonl"),
+    )
+    assert report["by_field"]["day"]["correct"] == 11_000
+    assert (report["fields_correct"], report["hardest"], report["slices"]["k"][0]["correct"]) == (
+        alone.fields_correct,
+        alone.hardest,
+        alone.slices["k"][0].correct,
+    )
+    assert [document["accuracy"] for document in report["documents"]] == [
+        document.accuracy for document in alone.documents
+    ]
+
+
+SIZES = {
+    "one field": lambda rng: 1,
+    "equal": lambda rng: 10,
+    "uneven": lambda rng: rng.randint(3, 60),
+    "long-tailed": lambda rng: 3 + int(rng.lognormvariate(2.3, 0.9)),
+}
+
+
+def coverage(documents, truth, size, repeats, trials=1500):
+    rng, covered = random.Random(1), 0
+    for _ in range(trials):
+        counts = Counter()
+        for _ in range(documents):
+            fields, ease = SIZES[size](rng), rng.betavariate(4 * truth, 4 * (1 - truth))
+            correct = sum(rng.random() < ease for _ in range(fields))
+            counts[correct * repeats, fields * repeats] += 1
+        low, high = accuracy_interval(counts)
+        covered += low <= truth <= high
+    return covered / trials
+
+
+@pytest.mark.parametrize(("documents", "truth", "repeats"), [(30, 0.8, 1), (30, 0.9, 3), (100, 0.7, 2), (100, 0.95, 1)])
+@pytest.mark.parametrize("size", SIZES)
+def test_the_interval_covers_the_truth(documents, truth, size, repeats):
+    # With one field to a document there are so few outcomes that coverage moves in large steps.
+    assert 0.93 <= coverage(documents, truth, size, repeats) <= (0.99 if size == "one field" else 0.97)
+
+
+def test_the_interval_keeps_a_width_at_the_ends():
+    assert 0.8 < accuracy_interval({(10, 10): 30})[0] < 0.95
+    assert 0.05 < accuracy_interval({(0, 10): 30})[1] < 0.2
+
+
+@pytest.mark.parametrize(("drop", "least", "most"), [(0, 0, 0.05), (0.03, 0.95, 1)])
+def test_the_regression_gate_is_quiet_on_noise_and_catches_three_points(drop, least, most):
+    rng, alarms = random.Random(1), 0
+    for _ in range(400):
+        counts = Counter()
+        for _ in range(200):
+            shakiness = rng.betavariate(1, 39)
+            draws = [rng.random() for _ in FIELDS]
+            before = sum(draw > 0.1 and not 0.1 < draw < 0.1 + shakiness for draw in draws)
+            after = sum(draw > 0.1 and draw < 1 - shakiness and not 0.5 < draw < 0.5 + drop for draw in draws)
+            counts[before, 10, after, 10] += 1
+        test = paired_test(counts)
+        alarms += test.p_value < 0.05 and test.after < test.before
+    assert least <= alarms / 400 <= most
+
+
+def test_compare_tells_a_real_drop_from_noise(folder):
+    shared = {(0, "f9"): "Agreed"}
+    write_run(folder, "a", shared | {(n, "f0"): "a" for n in range(1, 6)})
+    write_run(folder, "b", shared | {(n, "f1"): "b" for n in range(60)})
+    write_run(folder, "c", {(0, "f9"): " agreed"} | {(n, "f2"): "c" for n in range(7)})
+    output = folder.run("doceval compare a.json b.json --fail-on-regression --json-out ab.json", 1)
+    found = folder.json("ab.json")
+    assert "b is worse than a by 2.8 points" in output
+    assert found["interval"][0] < found["difference"] == -0.0275 < found["interval"][1] < 0
+    change = found["changes"][0]
+    assert (change["fixed_count"], change["broken_count"]) == (5, 60)
+    assert [(move["field"], move["real"]) for move in change["fields"]] == [("f1", True), ("f0", False)]
+    folder.run("doceval compare b.json a.json --fail-on-regression")
+    assert "documents would settle" in folder.run("doceval compare a.json c.json --fail-on-regression")
+    comparison = doceval.compare_runs(*(folder / f"{name}.json" for name in "abc"))
+    assert [(run.name, run.tied_with) for run in comparison.ranking] == [("a", ["c"]), ("c", ["a"]), ("b", [])]
+    assert [(one.doc, one.field, one.runs) for one in comparison.suspect_labels] == [("d0", "f9", ["a", "b", "c"])]
+    assert doceval.compare_runs(folder / "a.json", folder / "a.json").p_value == 1
+
+
+def test_runs_that_were_not_scored_alike_are_never_compared_silently(folder):
+    write_run(folder, "fewer", {}, 9)
+    write_run(folder, "a", {}, 10)
+    folder.score(predictions="a.jsonl", flags="--decimal ,", report="rules.json")
+    lines = folder.text("labels.jsonl").splitlines(keepends=True)
+    folder.write("labels.jsonl", "".join(reversed(lines)))
+    folder.score(predictions="a.jsonl", report="reversed.json")
+    folder.write("labels.jsonl", "".join(lines).replace("right", "other", 1))
+    folder.score(predictions="a.jsonl", report="labels.json")
+    folder.run("doceval compare a.json reversed.json")
+    for name, problem in (
+        ("fewer", "different documents"),
+        ("rules", "different rules"),
+        ("labels", "different labels"),
+    ):
+        assert problem in folder.run(f"doceval compare a.json {name}.json", 2)
+        assert problem in folder.run(f"doceval compare {name}.json a.json --allow-different")
+    assert "not a JSON report" in folder.run("doceval compare a.json a.jsonl", 2)
+
+
+def test_invented_rows_do_not_look_like_different_labels(folder):
+    folder.write("labels.jsonl", [{"filename": name, "t": [], "u": None} for name in "ab"])
+    for name, output in (("x", {}), ("y", {"t": [{"n": 1}], "u": [{"n": 2}]})):
+        folder.write(f"{name}.jsonl", [{"filename": doc} | output for doc in "ab"])
+        folder.score(predictions=f"{name}.jsonl", report=f"{name}.json")
+    assert doceval.compare_runs(folder / "x.json", folder / "y.json").difference == -1
+
+
+@pytest.mark.parametrize(
+    ("gate", "status"), [("0.99", 0), ("99.1%", 1), ("f1=1", 0), ("F0=0.9", 0), ("0.5 --fail-under f0=0.91", 1)]
+)
+def test_fail_under(folder, gate, status):
+    write_run(folder, "a", {(0, "f0"): "x"}, 10)
+    assert folder.score(predictions="a.jsonl", flags=f"--fail-under {gate}", status=status)["overall_accuracy"] == 0.99

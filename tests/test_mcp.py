@@ -1,0 +1,44 @@
+import asyncio
+import json
+from pathlib import Path
+
+from conftest import BIN
+from mcp import ClientSession, StdioServerParameters, stdio_client
+
+EXTRACTOR = "import os\nprint('noise')\n\ndef extract(data, path):\n    os.write(1, b'more noise')\n    return {'n': int(data) + %d}\n"
+
+
+def test_the_tools_over_stdio(folder):
+    folder.documents(300)
+
+    async def use_tools():
+        server = StdioServerParameters(command=str(BIN / "doceval-mcp"), cwd=folder.path)
+        with (folder / "log").open("w") as log:
+            async with stdio_client(server, log) as streams, ClientSession(*streams) as session:
+                assert (await session.initialize()).server_info.name == "doceval"
+
+                async def call(tool, **arguments):
+                    reply = await session.call_tool(tool, arguments)
+                    assert len(reply.content[0].text) < 120_000
+                    return reply.content[0].text if reply.is_error else json.loads(reply.content[0].text)
+
+                scored = await call("score_extraction", expected={"a": "$5", "b": 1}, actual={"a": 5})
+                assert (scored["accuracy"], scored["fields"][1]["failure_mode"]) == (0.5, "missed_field")
+                wide = await call("score_extraction", expected={f"k{n}": n for n in range(5000)}, actual={})
+                assert (wide["fields_total"], wide["truncated"]) == (5000, True)
+                runs = []
+                for shift in (0, 1):
+                    folder.write("mine.py", EXTRACTOR % shift)
+                    runs.append(
+                        await call("run_eval", docs_dir="docs", labels_dir="labels.jsonl", extractor="mine:extract")
+                    )
+                assert [run["result"]["overall_accuracy"] for run in runs] == [1, 0]
+                assert runs[1]["truncated"]
+                assert "## Summary" in runs[1]["report_markdown"]
+                assert len(json.loads(Path(runs[1]["report_path"]).read_text())["documents"]) == 300
+                assert (await call("compare_runs", reports=[run["report_path"] for run in runs]))["regression"]
+                assert "no such folder" in await call(
+                    "run_eval", docs_dir="x", labels_dir="y", extractor="mine:extract"
+                )
+
+    asyncio.run(use_tools())

@@ -1,0 +1,151 @@
+"""`import-results`, `export-results`, `evaluate` and `scan-overlap`."""
+
+import csv
+import hashlib
+import json
+import sqlite3
+
+import pytest
+from conftest import TESTS
+
+import structeval
+from structeval.schema import load_schema
+
+EVALUATE = "structeval evaluate --dataset dataset.jsonl --fields fields.json --output out --results"
+IMPORT = "structeval import-results --input answers.jsonl --output run"
+
+
+@pytest.fixture(autouse=True)
+def fixture(folder):
+    folder.copy_fixture("text")
+
+
+def table(path):
+    with path.open(encoding="utf-8-sig", newline="") as file:
+        return list(csv.DictReader(file))
+
+
+def assert_expected(folder):
+    summary = folder.json("out/summary.json")
+    for key, value in folder.json("expected/summary.json").items():
+        assert summary[key] == summary["variants"][0][key] == pytest.approx(value)
+    for name in ("units.csv", "fields.csv"):
+        for row, expected in zip(table(folder / "out" / name), table(folder / "expected" / name), strict=True):
+            for worded in ("parse_error", "issues"):
+                assert bool(row.pop(worded, "")) == bool(expected.pop(worded, ""))
+            assert {key: row[key] for key in expected} == expected
+
+
+def test_imported_answers_give_the_expected_figures(folder):
+    assert json.loads(folder.run(IMPORT)) == {"written": 12, "skipped": 0}
+    assert json.loads(folder.run(IMPORT)) == {"written": 0, "skipped": 12}
+    assert folder.run(f"{EVALUATE} run").strip() == str(folder / "out/summary.md")
+    assert_expected(folder)
+    assert "JSON 可读取率：91.67%" in folder.text("out/summary.md")
+    unsupported = [
+        (row["record_id"], row["repeat"])
+        for row in table(folder / "out/fields.csv")
+        if row["quote_contains_value"] == "False"
+    ]
+    assert unsupported == [("A03", "2"), ("A05", "2")]
+
+
+def test_unit_files_give_them_too_and_are_left_as_they_were(folder):
+    before = sorted((folder / "results").iterdir())
+    folder.run(f"{EVALUATE} results".replace("structeval", "doceval"))
+    assert_expected(folder)
+    assert "Readable JSON: 91.67%" in folder.text("out/summary.md")
+    assert sorted((folder / "results").iterdir()) == before
+    summary, units, fields = structeval.evaluate_records(
+        dataset_path=folder / "dataset.jsonl",
+        results_dir=folder / "results",
+        schema=load_schema(folder / "fields.json"),
+    )
+    assert (summary["structure_pass_rate"], len(units), fields[3]["expected"]) == (0.75, 12, ["储能柜", "充电模块"])
+
+
+def test_exported_answers_import_as_they_were(folder):
+    folder.run("doceval export-results --results results --output answers.jsonl")
+    folder.run(IMPORT)
+    folder.run(f"{EVALUATE} run")
+    assert_expected(folder)
+
+
+def test_a_run_folder_of_format_1_opens(folder):
+    (folder / "run").mkdir()
+    database = sqlite3.connect(folder / "run/run.sqlite")
+    database.executescript((TESTS / "fixtures/run-format-1.sql").read_text("utf-8"))
+    database.close()
+    folder.run(f"{EVALUATE} run")
+    assert_expected(folder)
+
+
+def test_a_run_reuses_unit_files_whose_prompt_is_unchanged(folder):
+    text = json.loads(folder.text("dataset.jsonl").splitlines()[0])["text"]
+    digest = hashlib.sha256(text.encode()).hexdigest()
+    unit = {
+        "record_id": "A01",
+        "prompt_id": "bare",
+        "repeat": 1,
+        "adapter": "command",
+        "model": "m",
+        "status": "answered",
+    }
+    folder.write("old/unit.json", unit | {"response_text": "{}", "prompt_sha256": digest, "source_sha256": digest})
+    folder.write("bare/bare.txt", "{{text}}")
+    folder.write("c.json", {"command": ["cat"], "model": "m"})
+    flags = "--dataset dataset.jsonl --fields fields.json --prompts bare --adapter command --adapter-config c.json"
+    assert json.loads(folder.run(f"structeval run {flags} --output old"))["skipped"] == 1
+
+
+def test_missing_answers_count_as_wrong_and_unknown_ids_are_named(folder):
+    folder.write("answers.jsonl", folder.text("answers.jsonl").replace('"A01"', '"Z9"'))
+    folder.run(IMPORT)
+    output = folder.run(f"{EVALUATE} run", 1)
+    assert "2 units have no answer" in output
+    assert "Z9" in output
+    assert folder.json("out/summary.json")["field_accuracy_end_to_end"] == 43 / 60
+    assert "no such folder" in folder.run(f"{EVALUATE} nowhere", 2)
+
+
+def test_plain_objects_are_scored_and_lists_are_sets(folder):
+    row = {"id": "A01", "prompt_id": "p", "model": "m"}
+    replies = [{"company": "松岭电气", "products": order} for order in (["储能柜", "充电模块"], ["充电模块", "储能柜"])]
+    folder.write("answers.jsonl", [row | {"repeat": n, "response": reply} for n, reply in enumerate(replies, 1)])
+    folder.run(IMPORT)
+    folder.run(f"{EVALUATE} run --limit 1")
+    summary = folder.json("out/summary.json")
+    assert [
+        summary[key] for key in ("field_accuracy_end_to_end", "repeat_field_consistency", "structure_pass_rate")
+    ] == [0.4, 1, 0]
+
+
+def test_a_broken_import_saves_nothing(folder):
+    first = json.loads(folder.text("answers.jsonl").splitlines()[0])
+    folder.write("answers.jsonl", [first, first | {"response": "other"}])
+    assert "answers.jsonl, line 2: line 1 has a different answer" in folder.run(IMPORT, 2)
+    assert not (folder / "run").exists()
+
+
+def test_csv_cells_are_never_formulas(folder):
+    reply = {"company": "=1+1", "city": " @cmd", "amount_wan": "-5.5", "products": "-1+2"}
+    folder.write("answers.jsonl", [{"id": "A01", "prompt_id": "+p", "model": "m", "response": reply}])
+    folder.run(IMPORT)
+    folder.run(f"{EVALUATE} run --limit 1")
+    rows = table(folder / "out/fields.csv")
+    assert [row["actual"] for row in rows] == ["'=1+1", "' @cmd", "-5.5", "'-1+2", ""]
+    assert (rows[0]["prompt_id"], (folder / "out/fields.csv").read_bytes()[:3]) == ("'+p", b"\xef\xbb\xbf")
+
+
+def test_overlap_finds_equal_near_and_contained_examples(folder):
+    command = "structeval scan-overlap --examples snippets.jsonl --tests dataset.jsonl --output new/found.json"
+    assert json.loads(folder.run(command)) == {"findings": 2}
+    assert folder.json("new/found.json") == folder.json("expected/overlap.json")
+    folder.write(
+        "snippets.jsonl",
+        [{"id": 1, "text": "签订拖轮和趸船建造合同"}, {"id": 2, "text": "公告"}, {"id": 3, "text": ""}],
+    )
+    folder.run(command)
+    assert [(found["test_id"], found["contained"]) for found in folder.json("new/found.json")["findings"]] == [
+        ("A05", True)
+    ]
