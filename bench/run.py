@@ -215,6 +215,26 @@ def workers() -> None:
     show("`--workers 2`, CPU-bound extractor", two, "one worker", one, "1.8x")
 
 
+def small() -> None:
+    folder = workload("files", 5)
+    flags = "run --docs docs --labels labels.jsonl --extractor echo:extract --output out/r.md"
+    sides = (
+        lambda name=name: measure(folder, [program(name, "doceval"), *flags.split()]) for name in ("ours", "doceval")
+    )
+    ours, peer = best(*sides, rounds=10)
+    show("`doceval run`, files 5", ours, "doceval", peer, "none")
+
+
+def library() -> None:
+    folder = workload("files", 20_000)
+    code = "import doceval, echo; print(doceval.run_eval('docs', 'labels.jsonl', echo.extract).fields_correct)"
+    ours, peer = best(
+        *(lambda name=name: measure(folder, [program(name, "python"), "-c", code]) for name in ("ours", "doceval"))
+    )
+    check(folder, int(ours.output))
+    show("`run_eval`, files 20,000", ours, "doceval", peer, "none")
+
+
 ROWS: dict[str, Callable[[], None]] = {
     "flat": lambda: scoring("flat", 20_000, "doceval", "2x"),
     "fields": lambda: scoring("flat", 20_000, "doceval", "none", "compare_dicts"),
@@ -226,6 +246,8 @@ ROWS: dict[str, Callable[[], None]] = {
     "help": start_up,
     "workers": workers,
     "growth": growth,
+    "small": small,
+    "library": library,
 }
 
 if __name__ == "__main__":

@@ -96,6 +96,12 @@ def test_rules_come_through_refs_unions_and_recursion(schema):
     assert list(wrong(doceval.score(label, output, schema))) == ["lines[0].parts[0].sku"]
 
 
+def test_a_label_may_use_a_models_aliases():
+    assert counts(
+        doceval.score({"orderDay": "20240315", "paid": False, 7: None}, Order(orderDay="2024-03-15"), Order)
+    ) == (3, 3)
+
+
 def test_ignoring_an_object_ignores_its_fields():
     schema = {"fields": [{"name": "a", "ignore": True}]}
     assert counts(doceval.score({"a": {"b": 1, "c": 2}, "d": 3}, {"a": {"b": 1}, "d": 3}, schema)) == (1, 1)

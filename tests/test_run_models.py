@@ -199,6 +199,16 @@ def test_a_hopeless_run_stops_at_once(folder, service, project, reply, reason):
     assert len(service.requests) <= 16
 
 
+def test_a_model_that_never_answered_leaves_the_report_once_it_leaves_the_config(folder, service, project):
+    project(2, model="misspelt")
+    service.respond = lambda request: service.answer(request) if request.body["model"] == "m" else (404, {}, {})
+    folder.run(OPENAI, 1)
+    assert summary(folder, 1)["field_accuracy_end_to_end"] == 0
+    project(2)
+    folder.run(OPENAI)
+    assert [variant["model"] for variant in summary(folder)["variants"]] == ["m"]
+
+
 def test_an_echoed_key_is_in_no_file_and_no_output(folder, service, project):
     project(3, api_key_env="TEST_KEY", concurrency=1)
     in_turn(service, chat(json.dumps({"n": KEY})), (400, b"x" * 480 + KEY.encode(), {}), (400, {"error": KEY}, {}))

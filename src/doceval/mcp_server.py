@@ -21,6 +21,7 @@ from doceval.harness.comparing import load_runs
 from doceval.jsontext import encode, plain
 from doceval.report.jsonfile import write_json
 from doceval.report.words import verdicts
+from doceval.store.folder import runs_home
 
 # A reply goes into a model's context, so each part of it is kept to about this many characters.
 _LONGEST_PART = 40_000
@@ -37,11 +38,8 @@ def _clear_errors() -> Iterator[None]:
 
 
 def _new_folder() -> Path:
-    home = Path(".doceval").resolve()
     try:
-        home.mkdir(exist_ok=True)
-        (home / ".gitignore").write_text("*\n")
-        return Path(tempfile.mkdtemp(prefix="mcp-", dir=home))
+        return Path(tempfile.mkdtemp(prefix="mcp-", dir=runs_home().resolve()))
     except OSError:  # Desktop clients start servers in a folder that can't be written.
         return Path(tempfile.mkdtemp(prefix="doceval-"))
 

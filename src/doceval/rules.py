@@ -52,6 +52,10 @@ class Rule:
     # By folded name, with "*" for any other name. A recursive schema makes this a graph with cycles.
     children: dict[str, Rule] = field(default_factory=dict)
 
+    def child(self, folded_name: str) -> Rule | None:
+        by_alias = (rule for rule in self.children.values() if folded_name in map(fold_name, rule.aliases))
+        return self.children.get(folded_name) or next(by_alias, None) or self.children.get("*")
+
     def walk(self) -> Iterator[tuple[str, Rule]]:
         """Yield every rule below this one once, with its column name."""
         seen, pending = {self}, [("", self)]

@@ -22,11 +22,10 @@ from doceval.harness.gates import Gate
 from doceval.harness.jobs import Calling, model_jobs, start_function
 from doceval.harness.project import Project, load_project
 from doceval.harness.saved import reusable_unit_files
+from doceval.jsontext import scrub
 from doceval.model import CONTENT_ERROR, NETWORK_ERROR
 from doceval.report.layout import visible
-from doceval.store.folder import DATABASE, RunFolder, open_for_writing
-
-_RUNS = Path(".doceval")
+from doceval.store.folder import DATABASE, RunFolder, open_for_writing, runs_home
 
 
 @dataclass
@@ -98,7 +97,7 @@ def run_and_score(options: RunOptions) -> int:
     if not options.quiet:
         say(f"{skipped:,} saved answers were reused.\n" if (skipped := collected.counts["skipped"]) else "")
     if options.name and len(results) == 1:
-        results[0].extractor_name = options.name
+        results[0].extractor_name = scrub(options.name)
     passed = reports.finish(results, compare_results(results) if len(results) > 1 else None)
     say_paths({"Saved": run_dir})
     unanswered = any(
@@ -140,19 +139,18 @@ def _numbered(name: str) -> Iterator[str]:
 def _default_folder(project: Project, is_new: bool) -> Path:
     """A function may have changed, so it starts afresh. A model's answers are fingerprinted, so they share a folder."""
     try:
-        _RUNS.mkdir(exist_ok=True)
-        (_RUNS / ".gitignore").write_text("*\n")
+        home = runs_home()
         if not is_new:
-            return _RUNS / f"models-{sha256(os.fsencode(Path(project.files[0]).name))[:8]}"
+            return home / f"models-{sha256(os.fsencode(Path(project.files[0]).name))[:8]}"
         for name in _numbered(project.run_id):
             with suppress(FileExistsError):
-                (_RUNS / name).mkdir()
+                (home / name).mkdir()
                 break
     except OSError as error:
         raise InputError(
-            f"{_RUNS}: cannot save answers here ({error.strerror}); name a folder with --run-dir"
+            f"{error.filename}: cannot save answers here ({error.strerror}); name a folder with --run-dir"
         ) from None
-    return _RUNS / name
+    return home / name
 
 
 def _collect(

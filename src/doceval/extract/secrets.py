@@ -11,6 +11,7 @@ from doceval.jsontext import scrub
 MASK = "[redacted]"
 SECRET_NAME = re.compile(r"key|token|secret|passw|credential|authorization|(?:^|[-_])auth$|cookie", re.IGNORECASE)
 _KEY_SHAPES = re.compile(r"\b(?:sk|pk|gsk|xai|hf)[-_][\w*-]{12,}|\bAIza[\w-]{20,}|(?<=Bearer )[\w.~+/=-]{12,}")
+_KEY_LIKE = re.compile(r"(?=.{8})(?=.*[a-zA-Z])(?=.*[\d-])")
 _LONGEST_ERROR = 500
 
 
@@ -26,10 +27,8 @@ class Redactor:
             for spelled in (key, quote(key, safe=""), json.dumps(key)[1:-1], key.replace("/", "\\/"))
         }
         self._all = sorted(spellings, key=len, reverse=True)
-        # A local server's key may be a plain word, which an answer can hold by right.
-        self._unmistakable = [
-            key for key in self._all if (len(key) >= 8 and not key.isalpha() and not key.isdigit()) or len(key) >= 20
-        ]
+        # A local server's key, or a PRIMARY_KEY, may be a plain word or number, which an answer can hold by right.
+        self._unmistakable = [key for key in self._all if len(key) >= 20 or _KEY_LIKE.match(key)]
 
     def answer(self, text: str) -> str:
         for key in self._unmistakable:

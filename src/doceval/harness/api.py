@@ -26,6 +26,7 @@ from doceval.store.folder import open_for_writing
 from doceval.types import Comparison, DocResult, RunResult
 
 log = logging.getLogger("doceval")
+log.addHandler(logging.NullHandler())
 
 PathLike = str | os.PathLike[str]
 ProgressCallback = Callable[[int, int, str, DocResult | None], object]

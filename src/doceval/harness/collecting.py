@@ -1,6 +1,7 @@
 """Get the answers that a run folder lacks, saving each as it arrives."""
 
 import hashlib
+import logging
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -11,6 +12,8 @@ from doceval.harness.project import Project
 from doceval.load.datasets import source_bytes
 from doceval.model import ANSWERED, CONTENT_ERROR, FUNCTION_ADAPTER, NETWORK_ERROR, Answer, Case, Task, Variant
 from doceval.store.folder import RunFolder, Setup
+
+log = logging.getLogger("doceval")
 
 # Answers in structeval's unit files, by variant, case id, repeat and the hash of the rendered prompt.
 UnitFiles = Mapping[tuple[Variant, str, int, str], Answer]
@@ -62,33 +65,40 @@ class _Budget:
 
     def __init__(self, limit: float, spent: float) -> None:
         self._limit, self._spent = limit, spent
-        self._costs: list[float] = [0.0, 0]
+        self._job_cost, self._job_answers = 0.0, 0
         self._unpriced = 0
 
     def start_job(self) -> None:
-        self._costs = [0.0, 0]
+        self._job_cost, self._job_answers = 0.0, 0
 
     def add(self, answer: Answer) -> None:
         if answer.cost_usd is not None:
             self._spent += answer.cost_usd
-            self._costs = [self._costs[0] + answer.cost_usd, self._costs[1] + 1]
+            self._job_cost += answer.cost_usd
+            self._job_answers += 1
         self._unpriced += answer.cost_usd is None and answer.status == ANSWERED
 
     @property
     def has_estimate(self) -> bool:
-        return bool(self._costs[1])
+        return self._job_answers > 0
 
     def refusal(self, in_flight: int) -> str:
         if self._unpriced:
             return "an answer came with no cost, so --max-cost can't be kept"
-        expected = self._spent + (in_flight + 1) * self._costs[0] / max(self._costs[1], 1)
+        expected = self._spent + (in_flight + 1) * self._job_cost / max(self._job_answers, 1)
         is_over = expected > self._limit * (1 + 1e-9) or self._spent >= self._limit
         return f"the next call would pass --max-cost ${self._limit:g}" if is_over else ""
 
 
 class _Collector:
     def __init__(
-        self, project: Project, folder: RunFolder, repeats: int, watcher: Watcher, collected: Collected
+        self,
+        project: Project,
+        folder: RunFolder,
+        repeats: int,
+        watcher: Watcher,
+        collected: Collected,
+        unit_files: UnitFiles,
     ) -> None:
         self._project, self._folder, self._repeats, self._watcher = project, folder, repeats, watcher
         self._collected = collected
@@ -96,7 +106,8 @@ class _Collector:
         self._position = 0
         self._in_flight: dict[tuple[str, int], tuple[int, Case]] = {}
         self.budget: _Budget | None = None
-        self.unit_files: UnitFiles = {}
+        self._unit_files = unit_files
+        self._unwarned = {key[0] for key in unit_files}
 
     def run(self, job: Job, setup: Setup) -> None:
         def deliver(answers: list[Answer]) -> None:
@@ -131,7 +142,7 @@ class _Collector:
                     task = Task(
                         case.id, repeat, source_hash, case.path or case.id, *job.render(case, data), bool(case.path)
                     )
-                if task is None or (self.unit_files and self._adopt(setup, task)):
+                if task is None or (self._unit_files and self._adopt(setup, task)):
                     self._collected.counts["skipped"] += 1
                     self._watcher.skipping()
                     continue
@@ -143,9 +154,15 @@ class _Collector:
                 yield task
 
     def _adopt(self, setup: Setup, task: Task) -> bool:
-        answer = self.unit_files.get((setup.variant, task.case_id, task.repeat, sha256(task.prompt.encode())))
+        answer = self._unit_files.get((setup.variant, task.case_id, task.repeat, sha256(task.prompt.encode())))
         if answer:
             self._folder.save(setup, [answer])
+        elif setup.variant in self._unwarned:
+            self._unwarned.remove(setup.variant)
+            log.warning(
+                "%s has answers in unit files; those whose rendered prompt differs from today's will be asked again",
+                setup.variant.name,
+            )
         return answer is not None
 
 
@@ -161,9 +178,10 @@ def collect(
     # Unit files don't record settings, so they serve only the first settings that a variant is run with here.
     known = {setup.variant: setup.fingerprint for setup in folder.current() if setup.repeats}
     changed = {job.variant for job in jobs if known.get(job.variant, job.fingerprint) != job.fingerprint}
+    folder.retire_unanswered()
     collected = Collected([folder.begin(job.variant, job.fingerprint, repeats) for job in jobs])
-    collector = _Collector(project, folder, repeats, watcher, collected)
-    collector.unit_files = {key: answer for key, answer in (unit_files or {}).items() if key[0] not in changed}
+    reusable = {key: answer for key, answer in (unit_files or {}).items() if key[0] not in changed}
+    collector = _Collector(project, folder, repeats, watcher, collected, reusable)
     if max_cost is not None:
         collector.budget = _Budget(max_cost, sum(map(folder.spent, collected.setups)))
     for job, setup in zip(jobs, collected.setups, strict=True):

@@ -109,7 +109,9 @@ def evaluate_predictions(project: Project, predictions: Records, name: str | Non
         if not paired
     ]
     items = (_prediction(case, predictions, partner) for case, partner in zip(dataset, partners, strict=False))
-    return _add_up(project, Variant(FUNCTION_ADAPTER, name or scrub(predictions.path.stem)), items, unpaired)[0]
+    return _add_up(project, Variant(FUNCTION_ADAPTER, scrub(name or predictions.path.resolve().stem)), items, unpaired)[
+        0
+    ]
 
 
 def _prediction(case: Case, predictions: Records, index: int | None) -> Item:

@@ -9,7 +9,7 @@ from urllib.parse import urlsplit
 import msgspec
 
 from doceval.errors import InputError
-from doceval.jsontext import encode
+from doceval.jsontext import encode, scrub
 from doceval.load.text import is_stray, read_json, read_text
 from doceval.model import ModelConfig, Record
 
@@ -83,7 +83,7 @@ def load_prompts(source: Path, *, need_text: bool) -> dict[str, tuple[Path, str]
             template = read_text(file).replace("\r\n", "\n").replace("\r", "\n")
             if need_text and "{{text}}" not in template:
                 raise InputError(f"{file}: the prompt has no {{{{text}}}} to put the document in")
-            prompts[file.stem] = file, template
+            prompts[scrub(file.stem)] = file, template
     if not prompts:
         raise InputError(f"{source}: no .txt prompts found")
     return prompts

@@ -84,6 +84,8 @@ def load_documents(docs: Path | None, labels: Path, *, need_documents: bool = Tr
         ]
     for item in unpaired:
         log.warning("%s: %s", item["filename"], item["error"])
+    if unreadable := next((paths[at] for at in partners if at is not None and scrub(paths[at]) != paths[at]), None):
+        raise InputError(f"{unreadable}: this path is not valid in the system's encoding; rename it")
     bases = [name.rpartition("/")[2] for name in found]
     repeated = {base for base, count in Counter(bases).items() if count > 1}
     ids = [scrub(ids[index]) for index in order]
@@ -97,7 +99,7 @@ def load_documents(docs: Path | None, labels: Path, *, need_documents: bool = Tr
                 ids[position], scrub(name if "/" in ids[position] else name.rpartition("/")[2]), label, metadata
             )
         name = found[partner] if bases[partner] in repeated else bases[partner]
-        return Case(ids[position], scrub(name), label, metadata, paths[partner])
+        return Case(ids[position], name, label, metadata, paths[partner])
 
     names = [records.names[index] for index in order]
     return Dataset(

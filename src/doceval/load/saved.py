@@ -52,7 +52,7 @@ def _read_row(case_id: str, given: Record, where: str) -> tuple[Variant, Answer]
         case_id, row.repeat, row.source_sha256, row.status, response, row.error_type, row.error_message,
         row.latency_s, row.cost_usd, row.input_units, length,
     )  # fmt: skip
-    return Variant(row.adapter, str(row.model), str(row.prompt_id)), answer
+    return Variant(row.adapter, str(row.model).strip(), str(row.prompt_id).strip()), answer
 
 
 def read_import(path: Path) -> Iterator[tuple[Variant, Answer]]:

@@ -28,14 +28,24 @@ def load_schema(source: Any) -> Schema:
         is_model = not os.path.exists(where) and ":" in where and where.rpartition(":")[2].isidentifier()
         source = import_named(where, "model") if is_model else read_json(where)
     if hasattr(source, "model_json_schema"):
-        # Extractors' models are scored by attribute name, so the rules go by that too.
-        source = source.model_json_schema(by_alias=False)
+        source = _model_schema(source)
     try:
         if not isinstance(source, dict):
             raise ValueError("expected a JSON object")
         return _read_fields(source) if "fields" in source and "properties" not in source else _read_json_schema(source)
     except ValueError as error:
         raise InputError(f"{where}: {error}") from None
+
+
+def _model_schema(model: Any) -> Record:
+    """A model's values come by attribute name, while labels often use its aliases, so each field gets both."""
+    schema: Record = model.model_json_schema(by_alias=False)
+    aliased = model.model_json_schema()
+    for node, twin in zip(*([one, *one.get("$defs", {}).values()] for one in (schema, aliased)), strict=False):
+        for (name, field), alias in zip(node.get("properties", {}).items(), twin.get("properties", ()), strict=False):
+            if alias != name:
+                field[KEYWORD] = {"aliases": [alias]} | field.get(KEYWORD, {})
+    return schema
 
 
 def _one_of(choices: tuple[str, ...]) -> Callable[[Any], Any]:

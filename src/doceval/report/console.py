@@ -1,8 +1,8 @@
 """What the commands print."""
 
-import os
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from itertools import takewhile
 
 from doceval.model import column_of
 from doceval.report import words
@@ -114,7 +114,8 @@ def _change(change: Change, is_alone: bool) -> Iterator[str]:
 
 def _values(*texts: str) -> list[str]:
     """Long values are cut so that the place where they differ still shows."""
-    start = len(os.path.commonprefix(texts)) - 12 if max(map(len, texts)) > 36 else 0
+    start = len(list(takewhile(lambda chars: len(set(chars)) == 1, zip(*texts, strict=False)))) - 12
+    start *= max(map(len, texts)) > 36
     return [visible(f"…{text[start:]}" if start > 0 else text, 36) or "(empty)" for text in texts]
 
 

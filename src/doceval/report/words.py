@@ -97,17 +97,23 @@ def cautions(result: RunResult) -> list[str]:
     """What a reader must know before trusting the headline."""
     lines = list(result.notes)
     if unpaired := len(result.errors) - result.failed:
-        names = ", ".join(error["filename"] for error in result.errors[: min(unpaired, 3)])
-        lines.append(f"{unpaired:,} unpaired, so not scored: {names}{', …' * (unpaired > 3)}")
+        names = [error["filename"] for error in result.errors[:unpaired]]
+        lines.append(f"{unpaired:,} unpaired, so not scored: {_some(names)}")
     if ambiguous := result.errors_by_cause.get("ambiguous"):
         lines.append(
             f"{ambiguous:,} ambiguous, and counted as wrong: another reading would match. "
             "Settle them with --date-order, --decimal or a schema rule."
         )
     if result.unscored_keys:
-        keys = list(result.unscored_keys)
-        lines.append(f"Output keys with no label, so not scored: {', '.join(keys[:8])}{', …' * (len(keys) > 8)}")
+        lines.append(f"Output keys with no label, so not scored: {_some(list(result.unscored_keys))}")
+    unfilled = [name for name, stats in result.by_field.items() if stats.precision is None and stats.recall == 0]
+    if unfilled and result.successful:
+        lines.append(f"Labelled, but never in any output: {_some(unfilled)}")
     return lines
+
+
+def _some(names: list[str]) -> str:
+    return ", ".join(names[:6]) + ", …" * (len(names) > 6)
 
 
 def side_figures(result: RunResult) -> list[tuple[str, str]]:

@@ -5,7 +5,7 @@ import re
 from typing import Any
 
 from doceval.scoring.columns import Column
-from doceval.scoring.dates import Moment, read_moment
+from doceval.scoring.dates import SPREADSHEET_EPOCH, Moment, read_moment
 from doceval.scoring.equality import Judge, magnitude
 from doceval.scoring.locales import possible_currencies
 from doceval.scoring.numbers import as_decimal, number_layout, read_amount
@@ -39,7 +39,6 @@ _LEDGER_SIDE = re.compile(r"(.*\d) ?(?:cr|dr)\.?")
 _NAMED_ZONE = re.compile(r".*\d:\d\d.* (?![ap]m)[a-z]{1,3}t")
 _PHONE = re.compile(r"\+?[\d ().-]{7,20}")
 _WEB_PREFIX = re.compile(r"^(?:https?://)?(?:www\.)?|/$")
-_SPREADSHEET_EPOCH = dt.date(1899, 12, 30)
 _BUDDHIST_ERA = 543
 
 
@@ -104,7 +103,7 @@ def _could_be_moment(key: Any, text: str, other: Any) -> bool:
         lacks_century = abs(years) == 100 and str(key.year) not in text
         return (key.month, key.day) == (other.month, other.day) and (lacks_century or years == _BUDDHIST_ERA)
     compact = [other.strftime(layout) for layout in ("%Y%m%d", "%d%m%Y", "%m%d%Y")]
-    return text in (*compact, str((other - _SPREADSHEET_EPOCH).days))
+    return text in (*compact, str((other - SPREADSHEET_EPOCH).days))
 
 
 def _is_shorter_form(text: str, other: str) -> bool:

@@ -69,19 +69,18 @@ class Columns(dict[str, Column]):
             self.clear()
         rule: Rule | None = self.rule
         ignored = False
-        for part in fold_name(key).split("."):
-            rule = rule and (rule.children.get(part) or rule.children.get("*"))
+        for part in fold_name(str(key)).split("."):
+            rule = rule and rule.child(part)
             ignored = ignored or bool(rule and rule.ignore)
-        column = self[key] = Column(self.prefix + key, rule, ignored, self.schema)
+        column = self[key] = Column(f"{self.prefix}{key}", rule, ignored, self.schema)
         return column
 
-    def declaring(self, key: str) -> Column | None:
-        """The column that makes a value under `key` a hallucination when the label lacks that key."""
-        head = key
+    def declares(self, key: str) -> bool:
+        """Whether a value under `key` is a hallucination when the label lacks that key."""
+        head = key = str(key)
         while not self[head].declared and "." in head:
             head = head.rpartition(".")[0]
-        owner = self[head]
-        return self[key] if owner.declared and (head == key or not owner.rule.children) else None
+        return self[head].declared and (head == key or not self[head].rule.children)
 
 
 def flatten(record: Any) -> Record:
@@ -124,16 +123,18 @@ def align(keys: Iterable[str], output: Record, columns: Columns) -> tuple[Record
     by_name = {fold_name(str(key)): key for key in reversed(spare)}
     inner: dict[str, list[str]] = {}
     for name, key in by_name.items():
-        for parent in _parents(name):
-            inner.setdefault(parent, []).insert(0, key)
-    used = set()
+        for outer in _parents(name):
+            inner.setdefault(outer, []).insert(0, key)
+    # A field's other names are not extra keys, even when the output gives two of them.
+    used = {by_name[name] for key in aligned for name in map(fold_name, columns[key].rule.aliases) if name in by_name}
     for key in absent:
         name = fold_name(str(key))
-        names = (name, *map(fold_name, columns[key].rule.aliases))
+        rule, parent = columns[key].rule, name[: name.rfind(".") + 1]
+        names = (name, *(parent + fold_name(alias) for alias in ((rule.name, *rule.aliases) if rule.aliases else ())))
         if found := [by_name[other] for other in names if other in by_name][:1]:
             aligned[key] = output[found[0]]
         # An object where the label has a value, or the reverse, is wrong rather than absent.
-        elif found := inner.get(name) or [by_name[parent] for parent in _parents(name) if parent in by_name]:
+        elif found := inner.get(name) or [by_name[outer] for outer in _parents(name) if outer in by_name]:
             aligned[key] = {other: output[other] for other in found}
         used.update(found)
     return aligned, [key for key in spare if key not in used]

@@ -26,6 +26,8 @@ class Moment(NamedTuple):
 
 
 NO_DAY = dt.date(2, 1, 1)
+# A date cell that has lost its format shows the days since this one.
+SPREADSHEET_EPOCH = dt.date(1899, 12, 30)
 
 _NUMERIC = re.compile(r"(\d{1,4})([-/. ]|\. )(\d{1,2})\2(\d{1,4})\.?")
 _COMPACT = re.compile(r"(?P<year>\d{4})(?P<month>\d\d)(?P<day>\d\d)")
@@ -71,6 +73,8 @@ class _DayLayout(NamedTuple):
 
 def read_moment(text: str, shape: bytes, declared: str) -> dict[str, Hashable]:
     """Read folded text. Returns its value under each date order that fits it."""
+    if declared == "date" and shape == b"11111":
+        return {ANY_ORDER: SPREADSHEET_EPOCH + dt.timedelta(int(text))}
     layouts = _layouts(shape, declared)
     if layouts is not None:
         return _read_day(text, layouts) if layouts else {}
@@ -165,7 +169,9 @@ def _find_day(text: str, start: int, is_declared: bool) -> list[_DayLayout]:
     for pattern in (*_SPELLED, *([_COMPACT] if is_declared else ())):
         if parts := pattern.fullmatch(text, start):
             found = parts.groupdict()
-            month = month_number(found["name"]) if "name" in found else _at(parts, "month")
+            # With no day beside it, PRO-2020 is more likely a code than a Czech December.
+            is_sure = is_declared or bool(found.get("day"))
+            month = month_number(found["name"], is_sure) if "name" in found else _at(parts, "month")
             weekday = _CJK_WEEKDAYS.get(found.get("weekday") or "")
             day = _at(parts, "day") if found.get("day") else None
             return [_DayLayout(ANY_ORDER, _at(parts, "year"), month, day, weekday)] if month else []

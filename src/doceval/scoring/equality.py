@@ -124,8 +124,10 @@ class Judge:
             return all(self.same(column, one, other) for one, other in zip(wanted, given, strict=True))
         if Counter(wanted) == Counter(given):
             return True
-        if not column.is_lenient and not any(item[2] for item in (*wanted, *given)):
-            return False
+        if not column.is_lenient:
+            same_values = Counter(item[0] for item in wanted) == Counter(item[0] for item in given)
+            if not same_values or not all(any(item[2] for item in side) for side in (wanted, given)):
+                return same_values
         fits = [[self.same(column, one, other) for other in given] for one in wanted]
         return len(best_pairs(fits)) == len(wanted)
 

@@ -57,7 +57,7 @@ class Grader:
             units.append(unit)
             if values is not None and unit.result.error is None and len(answers) > 1:
                 if first is None:
-                    first = align(flatten(case.label), flatten(values), judge.columns)[0]
+                    first = _labelled_part(judge, case.label, values)
                 else:
                     check.agreement = _agreement(judge, first, values)
         return units
@@ -92,6 +92,14 @@ class Grader:
             case.path,
         )
         return Graded(result, answer, outcomes, card.parts, card.unscored, *_baseline(card, outcomes))
+
+
+def _labelled_part(judge: Judge, label: Record, values: Record) -> Record:
+    """An answer's values for the label's fields, in a form that can stand as a label itself."""
+    part: Record = {}
+    for key, value in align(flatten(label), flatten(values), judge.columns)[0].items():
+        part |= value if type(value) is dict and value else {key: value}
+    return part
 
 
 def _agreement(judge: Judge, first: Record, later: Record) -> float:

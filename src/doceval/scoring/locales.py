@@ -26,8 +26,10 @@ _ENGLISH_MONTHS = {
 } | {"sept": 9}
 
 
-def month_number(word: str) -> int | None:
-    return _ENGLISH_MONTHS.get(word) or _names("months").get(word)
+def month_number(word: str, take_foreign_abbreviations: bool) -> int | None:
+    if word in _ENGLISH_MONTHS or not (take_foreign_abbreviations or len(word) > 3 or word in ("mai", "maj", "mei")):
+        return _ENGLISH_MONTHS.get(word)
+    return _names("months").get(word)
 
 
 def weekday_number(word: str) -> int | None:

@@ -67,7 +67,8 @@ def number_layout(shape: bytes, declared: str) -> NumberLayout | None:
     allowed = after[0] if after[:2] in (".-", ",-") else ".,"
     marks = [mark for mark in allowed if _SPELLINGS[mark](digits)]
     may_be_code = declared not in NUMERIC_TYPES
-    is_part_number = digits.isdigit() and exponent[1:2].isdigit()
+    # 1E5 and RS232, but not 1.5e3 and RM9.00.
+    is_part_number = digits.isdigit() and (exponent[1:2].isdigit() or bool(re.fullmatch("[a-z]{1,2}", before)))
     is_phone = before == "+" and len(digits) >= 10 and len(marks) == 2
     if not marks or (may_be_code and (is_part_number or is_phone)):
         return None

@@ -66,7 +66,7 @@ class Scorecard:
         self.fields_total += len(scored)
         self.fields_wrong += len(modes)
         for key in spare:
-            if columns.declaring(key):
+            if columns.declares(key):
                 self.add_unpaired(columns, prefix, {key: output[key]}, UNLABELLED)
             elif not columns[key].ignored:
                 self.unscored.append(columns[key].name)

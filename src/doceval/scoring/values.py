@@ -83,7 +83,9 @@ def _reader(declared: str, fraction: bool, currency: str | None, missing: frozen
     def infer(text: str) -> Reading:
         shape = shape_of(text)
         if _ONE in shape:
-            layout = number_layout(shape, declared) if not is_moment or len(text) != 8 else None
+            layout = (
+                number_layout(shape, declared) if not (is_moment and text.isdigit() and len(text) in (5, 8)) else None
+            )
             if layout and (values := read_amount(text, layout)):
                 point, comma = values.get("."), values.get(",")
                 if point is None or comma is None or point == comma:

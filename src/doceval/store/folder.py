@@ -9,7 +9,7 @@ from typing import NamedTuple
 from msgspec.structs import astuple
 
 from doceval.errors import InputError
-from doceval.model import Answer, Variant
+from doceval.model import ANSWERED, NETWORK_ERROR, Answer, Variant
 
 DATABASE = "run.sqlite"
 FORMAT_VERSION = 1
@@ -67,6 +67,15 @@ class RunFolder:
             database.execute(f"UPDATE setups SET repeats = ? WHERE is_current AND {_OF_VARIANT}", (repeats, *key))
         return next(setup for setup in self.current() if setup.variant == variant)
 
+    def retire_unanswered(self) -> None:
+        """Forget variants that never got an answer, such as a misspelt model, unless they are begun again."""
+        with self._database as database:
+            database.execute(
+                "UPDATE setups SET is_current = 0 WHERE repeats > 0 AND NOT EXISTS "
+                "(SELECT 1 FROM answers WHERE setup = setups.id AND status != ?)",
+                (NETWORK_ERROR,),
+            )
+
     def current(self) -> list[Setup]:
         rows = self._database.execute(
             "SELECT id, adapter, model, prompt_id, fingerprint, repeats FROM setups WHERE is_current "
@@ -110,8 +119,18 @@ class RunFolder:
 
     def superseded(self) -> int:
         """How many answers belong to prompts or settings that have since changed."""
-        query = "SELECT count(*) FROM answers WHERE setup IN (SELECT id FROM setups WHERE NOT is_current)"
-        return int(self._database.execute(query).fetchone()[0])
+        query = (
+            "SELECT count(*) FROM answers WHERE status = ? AND setup IN (SELECT id FROM setups WHERE NOT is_current)"
+        )
+        return int(self._database.execute(query, (ANSWERED,)).fetchone()[0])
+
+
+def runs_home() -> Path:
+    """Where runs go that are given no folder. Git ignores it, as answers may be private."""
+    home = Path(".doceval")
+    home.mkdir(exist_ok=True)
+    (home / ".gitignore").write_text("*\n")
+    return home
 
 
 @contextmanager
