@@ -84,6 +84,12 @@ def test_cells_hold_tables_and_metadata(folder):
     ) == (2, 0.5, 0.5)
 
 
+def test_a_cell_that_looks_like_a_list_still_matches_its_own_text(folder):
+    folder.write("labels.csv", "filename,note,__meta__\na,[1],easy\n")
+    folder.write("predictions.jsonl", [{"filename": "a", "note": "[1]"}])
+    assert folder.score("labels.csv")["slices"]["meta"][0]["accuracy"] == 1
+
+
 def test_long_numbers_in_a_file_keep_every_digit(folder):
     folder.write("labels.jsonl", '{"filename": "a", "x": 10000000000000000.01, "y": 1e999999999, "z": NaN}')
     folder.write("predictions.jsonl", '{"filename": "a", "x": 10000000000000000.02, "y": 2e999999999}')

@@ -124,6 +124,15 @@ def test_max_cost_limit_and_repeats(folder):
     assert (calls(folder)[3:], folder.json("r.json")["fields_total"]) == ([0, 0, 0, 1, 1, 1], 6)
 
 
+def test_an_unreadable_document_fails_alone(folder):
+    folder.documents(3)
+    (folder / "docs/d01.txt").unlink()
+    (folder / "docs/d01.txt").symlink_to("gone")
+    folder.write("mine.py", LOGGED % "")
+    assert "d01.txt ... ERROR: docs/d01.txt: No such file" in folder.run(RUN, 1)
+    assert (calls(folder), folder.json("r.json")["fields_total"]) == ([0, 2], 3)
+
+
 def test_a_dataset_of_texts_goes_to_a_function(folder):
     folder.write("texts.jsonl", [{"id": "x", "text": "4", "reference": {"n": 4}}])
     folder.write("mine.py", LOGGED % "")

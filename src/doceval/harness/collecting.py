@@ -5,9 +5,11 @@ import logging
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from itertools import islice
 
-from doceval.extract.base import Extractor, RunStopped
+from doceval.errors import InputError
+from doceval.extract.base import Extractor, RunStopped, failure
 from doceval.harness.project import Project
 from doceval.load.datasets import source_bytes
 from doceval.model import ANSWERED, CONTENT_ERROR, FUNCTION_ADAPTER, NETWORK_ERROR, Answer, Case, Task, Variant
@@ -110,18 +112,7 @@ class _Collector:
         self._unwarned = {key[0] for key in unit_files}
 
     def run(self, job: Job, setup: Setup) -> None:
-        def deliver(answers: list[Answer]) -> None:
-            self._folder.save(setup, answers)
-            self._collected.counts.update([answer.status for answer in answers])
-            for answer in answers:
-                if not self._collected.first_error and answer.status != ANSWERED:
-                    self._collected.first_error = answer.error
-                if self.budget:
-                    self.budget.add(answer)
-            units = [(*self._in_flight.pop((answer.case_id, answer.repeat)), answer) for answer in answers]
-            self._watcher.finished(job.variant, self._total, units)
-
-        tasks = self._tasks(job, setup)
+        tasks, deliver = self._tasks(job, setup), partial(self._deliver, setup)
         if self.budget:
             self.budget.start_job()
             # One call at a time until there is a price to plan with.
@@ -129,20 +120,33 @@ class _Collector:
                 job.extractor.run(iter(first), deliver)
         job.extractor.run(tasks, deliver)
 
+    def _deliver(self, setup: Setup, answers: list[Answer]) -> None:
+        self._folder.save(setup, answers)
+        for answer in answers:
+            self._collected.counts[answer.status] += 1
+            if not self._collected.first_error and answer.status != ANSWERED:
+                self._collected.first_error = answer.error
+            if self.budget:
+                self.budget.add(answer)
+        units = [(*self._in_flight.pop((answer.case_id, answer.repeat)), answer) for answer in answers]
+        self._watcher.finished(setup.variant, self._total, units)
+
     def _tasks(self, job: Job, setup: Setup) -> Iterator[Task]:
         dataset = self._project.dataset
         for case, history in zip(dataset, self._folder.histories(setup, dataset.ids), strict=False):
-            data = source_bytes(case)
-            source_hash = self._project.source_hashes[case.id] = sha256(data)
+            source_hash, problem = "unreadable", ""
+            content: tuple[bytes | None, str] = None, ""
+            try:
+                source_hash = sha256(data := source_bytes(case))
+                content = job.render(case, data)
+            except InputError as error:
+                problem = str(error)
+            self._project.source_hashes[case.id] = source_hash
             done = [answer.repeat for answer in history if answer.is_final and answer.source_hash == source_hash]
             for repeat in range(1, self._repeats + 1):
                 self._position += 1
-                task = None
-                if repeat not in done:
-                    task = Task(
-                        case.id, repeat, source_hash, case.path or case.id, *job.render(case, data), bool(case.path)
-                    )
-                if task is None or (self._unit_files and self._adopt(setup, task)):
+                task = Task(case.id, repeat, source_hash, case.path or case.id, *content, bool(case.path))
+                if repeat in done or (self._unit_files and self._adopt(setup, task)):
                     self._collected.counts["skipped"] += 1
                     self._watcher.skipping()
                     continue
@@ -151,7 +155,10 @@ class _Collector:
                     return
                 self._in_flight[case.id, repeat] = self._position, case
                 self._watcher.starting(self._position, self._total, case)
-                yield task
+                if problem:
+                    self._deliver(setup, [failure(task, "unreadable_document", problem, CONTENT_ERROR)])
+                else:
+                    yield task
 
     def _adopt(self, setup: Setup, task: Task) -> bool:
         answer = self._unit_files.get((setup.variant, task.case_id, task.repeat, sha256(task.prompt.encode())))

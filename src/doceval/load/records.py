@@ -63,13 +63,17 @@ def take_group(row: Record, name: str, where: str) -> Record:
 
 def split_metadata(row: Record, where: str) -> tuple[Record, Record]:
     keys = "\0".join(row)
-    metadata = take_group(row, _META, where) if "__" in keys else {}
+    metadata = {}
+    if "__" in keys:
+        if type(row.get(_META, {})) is not dict:
+            row[f"{_META}.meta"] = row.pop(_META)
+        metadata = take_group(row, _META, where)
     if " " in keys:
         trimmed = {key.strip(): value for key, value in row.items()}
         if len(trimmed) < len(row):
             raise InputError(f"{where}: two keys differ only in surrounding space")
         row = trimmed
-    return row, {key: value for key, value in metadata.items() if value != ""}
+    return row, {key: value for key, value in metadata.items() if value not in ("", None)}
 
 
 class Records:

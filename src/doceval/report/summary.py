@@ -57,7 +57,7 @@ def summary_report(
         verdicts = map(_chinese_verdict, comparison.gaps) if language == "zh" else words.verdicts(comparison)
         lines += section(f"## {say['comparison']}", (f"- {prose(line)}" for line in verdicts))
     lines += section(f"## {say['pooled']}", (f"- {say[key]}{colon}{figure}" for key, figure in figures.items()))
-    notes = dict.fromkeys(line for result in results for line in words.cautions(result))
+    notes = dict.fromkeys(line for result in results for line in words.cautions(result, language))
     lines += section(f"## {say['notes']}", [*(f"- {prose(line)}" for line in notes), f"- {say['caution']}"])
     return "\n".join(lines)
 

@@ -93,23 +93,34 @@ def _reversed(gap: Gap) -> Gap:
     return replace(gap, a=gap.b, b=gap.a, difference=-gap.difference, interval=(-gap.interval[1], -gap.interval[0]))
 
 
-def cautions(result: RunResult) -> list[str]:
+_CAUTIONS = {
+    "unpaired": ("{count:,} unpaired, so not scored: {names}", "{count:,} 项未能配对，未计分：{names}"),
+    "ambiguous": (
+        "{count:,} ambiguous, and counted as wrong: another reading would match. "
+        "Settle them with --date-order, --decimal or a schema rule.",
+        "{count:,} 个值有歧义，按错误计：换一种读法即可匹配。请用 --date-order、--decimal 或字段规则指定读法。",
+    ),
+    "unscored": ("Output keys with no label, so not scored: {names}", "以下输出字段没有参考答案，未计分：{names}"),
+    "unfilled": ("Labelled, but never in any output: {names}", "以下字段有参考答案，但从未出现在输出中：{names}"),
+}
+
+
+def cautions(result: RunResult, language: str = "en") -> list[str]:
     """What a reader must know before trusting the headline."""
-    lines = list(result.notes)
-    if unpaired := len(result.errors) - result.failed:
-        names = [error["filename"] for error in result.errors[:unpaired]]
-        lines.append(f"{unpaired:,} unpaired, so not scored: {_some(names)}")
-    if ambiguous := result.errors_by_cause.get("ambiguous"):
-        lines.append(
-            f"{ambiguous:,} ambiguous, and counted as wrong: another reading would match. "
-            "Settle them with --date-order, --decimal or a schema rule."
-        )
-    if result.unscored_keys:
-        lines.append(f"Output keys with no label, so not scored: {_some(list(result.unscored_keys))}")
     unfilled = [name for name, stats in result.by_field.items() if stats.precision is None and stats.recall == 0]
-    if unfilled and result.successful:
-        lines.append(f"Labelled, but never in any output: {_some(unfilled)}")
-    return lines
+    names = {
+        "unpaired": [error["filename"] for error in result.errors[: len(result.errors) - result.failed]],
+        "unscored": list(result.unscored_keys),
+        "unfilled": unfilled if result.successful else [],
+    }
+    counts = {kind: len(found) for kind, found in names.items()} | {
+        "ambiguous": result.errors_by_cause.get("ambiguous")
+    }
+    return result.notes + [
+        texts[language == "zh"].format(count=counts[kind], names=_some(names.get(kind, [])))
+        for kind, texts in _CAUTIONS.items()
+        if counts[kind]
+    ]
 
 
 def _some(names: list[str]) -> str:

@@ -1,5 +1,6 @@
 """Decide whether one output value equals its label."""
 
+import json
 import re
 from collections import Counter
 from collections.abc import Iterable
@@ -7,7 +8,7 @@ from decimal import Decimal
 from typing import Any
 
 from doceval.errors import InputError, describe
-from doceval.jsontext import plain
+from doceval.jsontext import encode, plain
 from doceval.model import Record
 from doceval.scoring.columns import Column, Columns
 from doceval.scoring.conventions import Conventions
@@ -93,6 +94,12 @@ class Judge:
             label = label[0][0]
         elif label[1] is LIST and output[1] is LIST:
             right = self._same_list(column, label[0], output[0], list_order(column, expected))
+        elif label[1] is LIST and type(actual) is str:
+            # A table's cell "[1]" is read as a list, but may have been meant as that text.
+            right = actual.strip() in (
+                json.dumps(expected, ensure_ascii=False, default=str),
+                encode(plain(expected)).decode(),
+            )
         else:
             right = self.same(column, label, output)
         return None if right else _mode(label, output)

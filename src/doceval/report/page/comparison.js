@@ -21,6 +21,15 @@ function showComparison(comparison) {
   put(
     document.getElementById("comparison"),
     h("p", { class: "soft" }, `${count(ranking.length)} runs on ${count(comparison.documents)} documents, paired by document`),
+    ranking.length === 2 &&
+      h(
+        "div",
+        { class: "tiles" },
+        tile("Difference", `${points(comparison.difference)} points`, () => goTo("changes")),
+        tile("Values fixed", count(changes[0].fixed_count), () => goTo("changes")),
+        tile("Values broken", count(changes[0].broken_count), () => goTo("changes")),
+        tile("Suspect labels", count(comparison.suspect_label_count), comparison.suspect_label_count > 0 && (() => goTo("suspects"))),
+      ),
     comparison.notes.map(note),
     variantTable(),
     h(
@@ -30,7 +39,7 @@ function showComparison(comparison) {
       tradeOff(ranking, scale),
     ),
     section(
-      "changes", "What changed", ["Against ", value(changes[0].gap.a), ". Fields are corrected for multiple tests."],
+      "changes", "What changed", ["Against ", value(changes[0].gap.a), ", in points of accuracy. Verdicts allow for the number of fields tested, so an interval can miss zero and still be noise."],
       changes.length > 1 && picker("Run to compare", changes.map((change, at) => [at, change.gap.b]), 0, (at) => showChange(changes[at], report.changeVerdicts[at])),
       h("div", { id: "change" }),
     ),
@@ -63,10 +72,10 @@ function showChange(change, verdict) {
   );
 }
 
-// Accuracy against cost, or against latency where no run has a cost.
+// Accuracy against cost, or against latency where no run has a cost and some take noticeable time.
 function tradeOff(ranking, [low, high]) {
-  const measures = [["avg_cost_per_doc_usd", "cost", dollars], ["mean_latency_s", "latency", (time) => `${Number(time.toPrecision(3))} s`]];
-  const [key, name, format] = measures.find(([one]) => ranking.some((run) => run[one])) ?? [];
+  const measures = [["avg_cost_per_doc_usd", "cost", dollars, 0], ["mean_latency_s", "latency", (time) => `${Number(time.toPrecision(3))} s`, 0.05]];
+  const [key, name, format] = measures.find(([one, , , least]) => ranking.some((run) => run[one] > least)) ?? [];
   if (!key) return null;
   const known = ranking.filter((run) => run[key] !== null);
   const most = 1.1 * Math.max(...known.map((run) => run[key]));

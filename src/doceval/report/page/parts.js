@@ -26,10 +26,15 @@ const soft = (...text) => h("span", { class: "soft" }, text);
 const value = (text) => (text === "" ? soft("empty") : h("bdi", {}, text));
 const link = (text, onclick) => h("button", { class: "link", type: "button", onclick }, value(text));
 const tag = (name) => name && h("span", { class: "tag", title: report.meanings[name] }, spaced(name));
+const tile = (label, figure, onclick) => h(onclick ? "button" : "div", { class: "tile", onclick: onclick || null }, soft(label), h("b", {}, figure));
 const note = (text) => h("p", { class: "note" }, text);
 
 function section(id, title, hint, ...body) {
-  return h("section", { id, tabindex: -1, "data-title": title }, h("h2", {}, title), h("p", { class: "soft" }, hint), body);
+  const part = h("section", { id, tabindex: -1, "data-title": title }, h("h2", {}, title), h("p", { class: "soft" }, hint), body);
+  // Short names leave more room for the chart.
+  const lengths = [...part.querySelectorAll("button.row > :first-child")].map((name) => name.textContent.length);
+  if (lengths.length) part.style.setProperty("--names", `${Math.max(...lengths, 12) + 2}ch`);
+  return part;
 }
 
 // Draws the first `step` items into `holder`, and the rest on request.

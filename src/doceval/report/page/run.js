@@ -13,7 +13,6 @@ function showRun(run) {
     showMismatches(run, filter);
     goTo("mismatches");
   };
-  const tile = (label, figure, onclick) => h(onclick ? "button" : "div", { class: "tile", onclick }, soft(label), h("b", {}, figure));
   const accuracyRow = (name, { correct, total, accuracy_interval: interval }, scale, filter) =>
     row(name, dot(correct / total, interval, scale), [percent(correct / (total || 1)), soft(` of ${count(total)}`)], `95% interval ${span(interval)}`, open(filter));
 
@@ -77,7 +76,7 @@ function showRun(run) {
     ),
   );
   showMismatches(run);
-  put(document.getElementById("links"), [...document.querySelectorAll("section")].slice(0, 10).map((part) => h("a", { href: `#${part.id}` }, part.dataset.title)));
+  put(document.getElementById("links"), [...document.querySelectorAll("section")].slice(0, 9).map((part) => h("a", { href: `#${part.id}` }, part.dataset.title)));
 }
 
 if (report.comparison) showComparison(report.comparison);
