@@ -176,6 +176,12 @@ def random_table(rng, depth=0):
     ]
 
 
+def shuffle(rng, rows):
+    return [
+        row | ({"inner": shuffle(rng, row["inner"])} if "inner" in row else {}) for row in rng.sample(rows, len(rows))
+    ]
+
+
 @pytest.mark.parametrize("schema", SCHEMAS)
 def test_pairing_equals_brute_force_and_row_order_changes_no_total(schema):
     rng = random.Random(1)
@@ -183,7 +189,7 @@ def test_pairing_equals_brute_force_and_row_order_changes_no_total(schema):
         labels, outputs = random_table(rng)
         card = doceval.score({"t": labels}, {"t": outputs}, schema)
         assert card.fields_correct == brute_force(labels, outputs, schema), (labels, outputs)
-        shuffled = [{"t": rng.sample(rows, len(rows))} for rows in (labels, outputs)]
+        shuffled = [{"t": shuffle(rng, rows)} for rows in (labels, outputs)]
         assert counts(doceval.score(*shuffled, schema)) == counts(card), (labels, outputs)
         assert counts(card) == (sum(field.match for field in card.fields), len(card.fields))
 

@@ -149,7 +149,7 @@ class Graded(Struct):
 
     def given_values(self) -> list[tuple[Any, Any]]:
         """Per field of `result`: its label and output, before they became text."""
-        return [(expected, part[3][key]) for part in self.parts for key, expected in part[2].items()]
+        return [(expected, part.output[key]) for part in self.parts for key, expected in part.label.items()]
 
 
 class Prices(Struct, forbid_unknown_fields=True):

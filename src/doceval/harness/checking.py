@@ -10,12 +10,12 @@ from doceval.jsontext import encode
 from doceval.load.datasets import source_bytes, source_text
 from doceval.model import Case
 from doceval.rules import fold_name
-from doceval.scoring.causes import show
 from doceval.scoring.columns import Column, cells_of, flatten
 from doceval.scoring.envelope import validator
 from doceval.scoring.equality import Judge
 from doceval.scoring.sources import Source
-from doceval.scoring.values import BOOLEAN, MOMENT, NOTHING, NUMBER, SCALARS, UNSETTLED
+from doceval.scoring.text import show
+from doceval.scoring.values import BOOLEAN, MOMENT, NOTHING, NUMBER, SCALARS
 from doceval.types import Finding
 
 _KINDS = {
@@ -68,10 +68,9 @@ def _check_value(judge: Judge, column: Column, value: Any, source: Source) -> It
     for item in value if type(value) is list else (value,):
         if type(item) not in SCALARS or (reading := judge.read_item(column, item)) is NOTHING:
             continue
-        if _KINDS.get(rule.type, reading[1]) is not reading[1]:
+        if _KINDS.get(rule.type, reading.kind) is not reading.kind:
             yield "schema", True, f"{show(item)!r} is not a {rule.type}"
-        choices, kind, _ = column.read(item)
-        if kind is UNSETTLED and not judge.conventions.settle(column, choices):
+        if choices := judge.open_choices(column, item):
             option = "--decimal" if "." in choices else "--date-order"
             yield "ambiguous", True, f"{show(item)!r} has two readings; settle it with {option} or the schema"
     if not rule.any_of and source.has(judge, column, value) is False:

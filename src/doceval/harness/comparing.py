@@ -12,7 +12,7 @@ from doceval.errors import InputError
 from doceval.load.reports import load_report
 from doceval.rules import Rule
 from doceval.scoring.text import fold
-from doceval.scoring.values import NUMBER, make_reader
+from doceval.scoring.values import MOMENT, NUMBER, make_reader
 from doceval.stats.alignment import shared_documents
 from doceval.stats.comparison import compare
 from doceval.types import Comparison, RunResult
@@ -40,8 +40,8 @@ def compare_results(runs: Sequence[RunResult], allow_different: bool = False) ->
     read = make_reader(Rule(), ())
 
     def canonical(value: str) -> object:
-        key, kind, _ = read(value)
-        return key if kind is NUMBER else fold(value)
+        reading = read(value)
+        return reading.key if reading.kind in (NUMBER, MOMENT) else fold(value)
 
     notes: list[str] = []
     try:

@@ -2,18 +2,27 @@
 
 import datetime as dt
 import re
+from itertools import product
 from typing import Any
+
+from msgspec import Struct
 
 from doceval.scoring.columns import Column
 from doceval.scoring.dates import SPREADSHEET_EPOCH, Moment, read_moment
-from doceval.scoring.equality import Judge, magnitude
+from doceval.scoring.equality import Judge, is_percent, magnitude
 from doceval.scoring.locales import possible_currencies
 from doceval.scoring.numbers import as_decimal, number_layout, read_amount
 from doceval.scoring.text import shape_of
-from doceval.scoring.values import BOOLEAN, MOMENT, NOTHING, NUMBER, SCALARS, TEXT, UNSETTLED, YES, Reading
+from doceval.scoring.values import BOOLEAN, MOMENT, NOTHING, NUMBER, SCALARS, TEXT, YES, Reading
 
-# A value as given, as read, and as folded text.
-Side = tuple[Any, Reading, str]
+
+class Side(Struct):
+    """A label or an output: as given, as read, and as folded text."""
+
+    value: Any
+    reading: Reading
+    text: str
+
 
 _PLACEHOLDERS = frozenset(
     (
@@ -43,42 +52,44 @@ _BUDDHIST_ERA = 543
 
 
 def is_ambiguous(judge: Judge, column: Column, label: Side, output: Side) -> bool:
-    if type(label[0]) not in SCALARS or type(output[0]) not in SCALARS or max(len(label[2]), len(output[2])) > 200:
+    if type(label.value) not in SCALARS or type(output.value) not in SCALARS or len(label.text + output.text) > 400:
         return False
-    wanted, given = _readings(judge, column, label), _readings(judge, column, output)
-    if len(wanted) + len(given) > 2 and any(judge.same(column, one, other) for one in wanted for other in given):
-        return True
+    wanted, given = judge.open_choices(column, label.value), judge.open_choices(column, output.value)
+    if wanted or given:
+        pairs = product(wanted.values() or [label.reading], given.values() or [output.reading])
+        if any(judge.same(column, one, other) for one, other in pairs):
+            return True
     return _could_mean(column, label, output) or _could_mean(column, output, label)
-
-
-def _readings(judge: Judge, column: Column, side: Side) -> list[Reading]:
-    choices, kind, _ = column.read(side[0])
-    return list(choices.values()) if kind is UNSETTLED and not judge.conventions.settle(column, choices) else [side[1]]
 
 
 def _could_mean(column: Column, side: Side, other: Side) -> bool:
     """Whether `side`, read another way, is `other`."""
-    _, (key, kind, currency), text = side
-    _, (other_key, other_kind, other_currency), other_text = other
-    if text in _PLACEHOLDERS:
-        return other[1] is NOTHING or (text == "-" and other_key == 0)
-    if kind is NUMBER and other_kind is NUMBER:
-        if key == other_key:
-            return bool(possible_currencies(currency) & possible_currencies(other_currency))
-        if type(key) is tuple and type(other_key) is not tuple:
-            return magnitude(other[1]) in (magnitude(side[1]), magnitude(side[1]) / 100)
-        return column.rule.type == "percent" and "%" not in text and magnitude(side[1]) * 100 == magnitude(other[1])
-    if kind is BOOLEAN:
-        return bool(other_key == (side[1] is YES))
-    if other_kind is MOMENT:
-        return _could_be_moment(key, text, other_key)
-    if kind is TEXT and other_kind is NUMBER:
+    reading, target = side.reading, other.reading
+    if side.text in _PLACEHOLDERS:
+        return target is NOTHING or (side.text == "-" and target.key == 0)
+    if reading.kind is BOOLEAN:
+        return bool(target.key == (reading is YES))
+    if target.kind is NUMBER:
+        return _could_be_number(column, reading, side.text, target)
+    if target.kind is MOMENT:
+        return _could_be_moment(reading.key, side.text, target.key)
+    return reading.kind is TEXT and target.kind is TEXT and _is_shorter_form(side.text, other.text)
+
+
+def _could_be_number(column: Column, reading: Reading, text: str, target: Reading) -> bool:
+    if reading.kind is TEXT and not text.isdigit():
         ledger = _LEDGER_SIDE.fullmatch(text)
         spelled = ledger[1] if ledger else text
-        layout = None if text.isdigit() else number_layout(shape_of(spelled), "money")
+        layout = number_layout(shape_of(spelled), "money")
         amounts = map(as_decimal, read_amount(spelled, layout).values() if layout else ())
-        return (abs(magnitude(other[1])) if ledger else magnitude(other[1])) in amounts
-    return kind is TEXT and other_kind is TEXT and _is_shorter_form(text, other_text)
+        return (abs(magnitude(target)) if ledger else magnitude(target)) in amounts
+    if reading.kind is not NUMBER:
+        return False
+    if reading.key == target.key:
+        return bool(possible_currencies(reading.currency) & possible_currencies(target.currency))
+    if is_percent(reading) and not is_percent(target):
+        return magnitude(target) in (magnitude(reading), magnitude(reading) / 100)
+    return column.rule.type == "percent" and "%" not in text and magnitude(reading) * 100 == magnitude(target)
 
 
 def _could_be_moment(key: Any, text: str, other: Any) -> bool:

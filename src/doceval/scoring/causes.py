@@ -1,37 +1,39 @@
 """Turn verdicts into results, naming the cause of each mismatch where one shows."""
 
 import datetime as dt
-import json
 import re
 from decimal import Decimal
 from typing import Any
 
+from msgspec import Struct
+
 from doceval.model import Outcome, Record
-from doceval.scoring.ambiguity import is_ambiguous
+from doceval.scoring.ambiguity import Side, is_ambiguous
 from doceval.scoring.columns import Columns
 from doceval.scoring.dates import Moment, Month
 from doceval.scoring.equality import HALLUCINATION, MISSED, Judge, magnitude
 from doceval.scoring.sources import Source
-from doceval.scoring.text import fold
+from doceval.scoring.text import fold, show
 from doceval.scoring.values import BOOLEAN, LIST, MOMENT, NOTHING, NUMBER, TEXT, Reading
 from doceval.types import FieldResult
 
-# The scored fields of one record: (columns, prefix, label, output, failure modes, origin). The origin says why
-# the record had nothing to be compared with.
-Part = tuple[Columns, str, Record, Record, dict[str, str], str | None]
+
+class Part(Struct):
+    """The scored fields of one record: the document itself, or a row."""
+
+    columns: Columns
+    prefix: str
+    label: Record
+    output: Record
+    failure_modes: dict[str, str]
+    # Why the record had nothing to be compared with, if so.
+    origin: str | None = None
+
+
 MISSING_ROW, INVENTED_ROW, NO_ANSWER, UNLABELLED = "missing_row", "invented_row", "no_answer", "unlabelled"
 
 _WITH_UNIT = re.compile(r"(\d[\d.,]*) ?(\D\S*)?")
 _LONGEST_NEAR_MISS = 10_000
-
-
-def show(value: Any) -> str:
-    kind = type(value)
-    if kind is str:
-        return value.strip()  # type: ignore[no-any-return]
-    if kind is list or kind is dict:
-        return json.dumps(value, ensure_ascii=False, default=str)
-    return "" if value is None or value != value else str(Decimal(value) if kind is int else value)
 
 
 def explain(
@@ -40,8 +42,8 @@ def explain(
     """Return each field's result, and its column with its `Outcome`."""
     results, outcomes = [], []
     for part in parts:
-        columns, prefix, label, output, modes, _ = part
-        for key, expected in label.items():
+        columns, prefix, output, modes = part.columns, part.prefix, part.output, part.failure_modes
+        for key, expected in part.label.items():
             column, actual = columns[key], output[key]
             wanted = expected.strip() if type(expected) is str else show(expected)
             is_same = expected == actual and type(expected) is type(actual)
@@ -57,15 +59,15 @@ def explain(
 
 
 def _explain_mismatch(judge: Judge, part: Part, key: str, result: FieldResult, source: Source | None) -> int:
-    columns, _, label, output, modes, origin = part
-    column, mode = columns[key], modes[key]
+    column, mode, origin = part.columns[key], part.failure_modes[key], part.origin
     result.match, result.failure_mode, result.cause = False, mode, origin
+    # A missed value has no cause, unless the label is a placeholder, and those are short.
     if (origin is None or origin is UNLABELLED) and (result.actual or len(result.expected) < 16):
         result.cause = _cause(judge, part, key, result)
     if mode is MISSED:
-        return Outcome.MISSED_EMPTY if origin and judge.is_empty(column, label[key]) else Outcome.MISSED
+        return Outcome.MISSED_EMPTY if origin and judge.is_empty(column, part.label[key]) else Outcome.MISSED
     if source:
-        result.in_source = source.has(judge, column, output[key])
+        result.in_source = source.has(judge, column, part.output[key])
         if result.in_source is False and not result.cause:
             result.cause = "not_in_source"
     return Outcome.INVENTED if origin else Outcome.FILLED if mode is HALLUCINATION else Outcome.WRONG
@@ -74,15 +76,17 @@ def _explain_mismatch(judge: Judge, part: Part, key: str, result: FieldResult, s
 def _is_another_fields(judge: Judge, part: Part, key: str, output: Reading, spelled: str) -> bool:
     """Whether the label has this value under another key of the same row, or of the document."""
     # Many fields hold 0, 1 or a boolean, so finding one elsewhere shows nothing.
-    if output[1] is BOOLEAN or output[0] in (0, 1):
+    if output.kind is BOOLEAN or output.key in (0, 1):
         return False
-    columns, wanted = part[0], output[0]
-    if output[1] is TEXT:
+    columns, wanted = part.columns, output.key
+    if output.kind is TEXT:
         # Texts need no reading, which is the slow part.
-        return any(type(value) is str and fold(value) == spelled and other != key for other, value in part[2].items())
+        return any(
+            type(value) is str and fold(value) == spelled and other != key for other, value in part.label.items()
+        )
     return any(
-        other != key and _may_be_figure(value) and judge.read(columns[other], value)[0] == wanted
-        for other, value in part[2].items()
+        other != key and _may_be_figure(value) and judge.read(columns[other], value).key == wanted
+        for other, value in part.label.items()
     )
 
 
@@ -91,23 +95,23 @@ def _may_be_figure(value: Any) -> bool:
 
 
 def _cause(judge: Judge, part: Part, key: str, result: FieldResult) -> str | None:
-    column, expected, actual = part[0][key], part[2][key], part[3][key]
+    column, expected, actual = part.columns[key], part.label[key], part.output[key]
     label, output = judge.read(column, expected), judge.read(column, actual)
     wanted, given = fold(result.expected), fold(result.actual)
-    if is_ambiguous(judge, column, (expected, label, wanted), (actual, output, given)):
+    if is_ambiguous(judge, column, Side(expected, label, wanted), Side(actual, output, given)):
         return "ambiguous"
     if output is NOTHING:
         return None
     cause = None
-    if label[1] is output[1] and label[1] in (NUMBER, MOMENT):
-        cause = _number_cause(label, output) if label[1] is NUMBER else _date_cause(label[0], output[0])
+    if label.kind is output.kind and label.kind in (NUMBER, MOMENT):
+        cause = _number_cause(label, output) if label.kind is NUMBER else _date_cause(label.key, output.key)
     if not cause and _is_another_fields(judge, part, key, output, given):
         return "other_field"
     if cause or label is NOTHING:
         return cause
-    if label[1] is LIST and output[1] is LIST:
-        return "partial_value" if set(label[0]) & set(output[0]) and set(label[0]) != set(output[0]) else None
-    return _text_cause(wanted, given, is_text=not (label[1] is output[1] and label[1] in (NUMBER, MOMENT)))
+    if label.kind is LIST and output.kind is LIST:
+        return "partial_value" if set(label.key) & set(output.key) and set(label.key) != set(output.key) else None
+    return _text_cause(wanted, given, is_text=not (label.kind is output.kind and label.kind in (NUMBER, MOMENT)))
 
 
 def _number_cause(label: Reading, output: Reading) -> str | None:

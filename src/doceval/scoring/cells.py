@@ -10,7 +10,7 @@ from doceval.scoring.values import LIST, NOTHING, NUMBER, TEXT, UNSETTLED, Readi
 
 # Stands in for a cell that a label row lacks, which can be neither right nor wrong.
 ABSENT: Any = object()
-_UNMATCHABLE: Reading = (ABSENT, TEXT, "")
+_UNMATCHABLE = Reading(ABSENT, TEXT)
 
 
 class Cells:
@@ -20,31 +20,31 @@ class Cells:
         self.judge, self.column, self.labels, self.outputs = judge, column, labels, outputs
         values = labels + outputs
         readings = list(map(column.read, values))
-        keys, kinds, currencies = zip(*readings, strict=True)
+        kinds = {reading.kind for reading in readings}
         self.is_nested = False
         if UNSETTLED in kinds or not column.is_simple:
             self.is_nested = not column.rule.function and any(map(is_table, labels))
             readings = [_UNMATCHABLE if self.is_nested or v is ABSENT else judge.read(column, v) for v in values]
-            keys, kinds, currencies = zip(*readings, strict=True)
+            kinds = {reading.kind for reading in readings}
+        currencies = {reading.currency for reading in readings} - {""}
         # When exact, keys are equal if and only if the cell is right.
-        self.is_exact = not (self.is_nested or column.is_lenient) and len(set(currencies) - {""}) < 2
+        self.is_exact = not (self.is_nested or column.is_lenient) and len(currencies) < 2
         self.has_lists = LIST in kinds
-        if self.has_lists:
-            keys = self._list_keys(readings)
+        keys = self._list_keys(readings) if self.has_lists else [reading.key for reading in readings]
         self.label_readings, self.output_readings = readings[: len(labels)], readings[len(labels) :]
         self.label_keys, self.output_keys = keys[: len(labels)], keys[len(labels) :]
 
-    def _list_keys(self, readings: list[Reading]) -> tuple[Any, ...]:
-        lists = [label for label, reading in zip(self.labels, readings, strict=False) if reading[1] is LIST]
+    def _list_keys(self, readings: list[Reading]) -> list[Any]:
+        lists = [label for label, reading in zip(self.labels, readings, strict=False) if reading.kind is LIST]
         orders = {list_order(self.column, label) for label in lists} or {"set"}
-        items = [item for reading in readings if reading[1] is LIST for item in reading[0]]
-        self.is_exact = self.is_exact and len(orders) == 1 and not any(i[2] or i[1] is LIST for i in items)
+        items = [item for reading in readings if reading.kind is LIST for item in reading.key]
+        self.is_exact = self.is_exact and len(orders) == 1 and not any(i.currency or i.kind is LIST for i in items)
         order = min(orders)
 
         def key(items: Sequence[Reading]) -> Hashable:
             return tuple(items) if order == "ordered" else frozenset(Counter(arrange(items, order)).items())
 
-        return tuple(key(reading[0]) if reading[1] is LIST else reading[0] for reading in readings)
+        return [key(reading.key) if reading.kind is LIST else reading.key for reading in readings]
 
     def is_right(self, row: int, other: int) -> bool:
         label = self.labels[row]
@@ -66,7 +66,9 @@ class Cells:
         labels, outputs = [self.label_readings[row] for row in rows], [self.output_readings[at] for at in others]
         if rule.tolerance or rule.relative_tolerance:
             wanted, given = (
-                np.array([float(magnitude(item)) if item[1] is NUMBER else np.nan for item in side]).clip(-1e300, 1e300)
+                np.array([float(magnitude(item)) if item.kind is NUMBER else np.nan for item in side]).clip(
+                    -1e300, 1e300
+                )
                 for side in (labels, outputs)
             )
             reach = np.maximum(float(rule.tolerance or 0), float(rule.relative_tolerance or 0) * abs(wanted))
@@ -77,13 +79,13 @@ class Cells:
             from rapidfuzz.process import cdist
 
             texts = [
-                [item[0] if item[1] is TEXT and item is not _UNMATCHABLE else None for item in side]
+                [item.key if item.kind is TEXT and item is not _UNMATCHABLE else None for item in side]
                 for side in (labels, outputs)
             ]
             cutoff = max(rule.similarity - 1e-6, 0)
             fits |= cdist(texts[0], texts[1], scorer=Levenshtein.normalized_similarity, score_cutoff=cutoff) > 0
         if not self.is_exact:
-            paid, charged = (np.array([item[2] for item in side]) for side in (labels, outputs))
+            paid, charged = (np.array([item.currency for item in side]) for side in (labels, outputs))
             for currency in set(paid.tolist()) - {""}:
                 fits[np.ix_(paid == currency, (charged != currency) & (charged != ""))] = False
         return fits
@@ -130,4 +132,4 @@ class Cells:
         reading = self.judge.read(column, value)
         if column.is_lenient or reading is NOTHING:
             return None
-        return LIST if reading[1] is LIST else (reading[0],)
+        return LIST if reading.kind is LIST else (reading.key,)

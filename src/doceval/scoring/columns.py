@@ -124,7 +124,7 @@ def align(keys: Iterable[str], output: Record, columns: Columns) -> tuple[Record
     inner: dict[str, list[str]] = {}
     for name, key in by_name.items():
         for outer in _parents(name):
-            inner.setdefault(outer, []).insert(0, key)
+            inner.setdefault(outer, []).append(key)
     # A field's other names are not extra keys, even when the output gives two of them.
     used = {by_name[name] for key in aligned for name in map(fold_name, columns[key].rule.aliases) if name in by_name}
     for key in absent:
@@ -135,7 +135,7 @@ def align(keys: Iterable[str], output: Record, columns: Columns) -> tuple[Record
             aligned[key] = output[found[0]]
         # An object where the label has a value, or the reverse, is wrong rather than absent.
         elif found := inner.get(name) or [by_name[outer] for outer in _parents(name) if outer in by_name]:
-            aligned[key] = {other: output[other] for other in found}
+            aligned[key] = {other: output[other] for other in found if output[other] is not None} or None
         used.update(found)
     return aligned, [key for key in spare if key not in used]
 

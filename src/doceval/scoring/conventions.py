@@ -27,7 +27,7 @@ class _Proof:
         if fitting := conventions_fitting(value, column.rule.type):
             name = fold_name(column.name)
             self.fitting.setdefault((name, fitting.issubset(DECIMAL_MARKS)), fitting).intersection_update(fitting)
-            if len(fitting) > 1 and column.read(value)[1] is UNSETTLED:
+            if len(fitting) > 1 and column.read(value).kind is UNSETTLED:
                 self.unsettled.add(name)
 
 

@@ -11,7 +11,7 @@ _LANGUAGES = "en de fr es pt it nl sv da nb fi pl cs sk sl hr hu ro bg el ru uk 
 # Their own signs for their own money are in wide use. Other locales' signs collide with units: KM, m, L.
 _CURRENCY_LOCALES = (
     "en_US en_CA en_ZA en_PK en_IN en_SG en_AU en_NZ en_HK es_MX es_AR es_CL es_CO sv_SE da_DK nb_NO is_IS pl_PL "
-    "cs_CZ hu_HU bg_BG ms_MY id_ID ja_JP zh_CN"
+    "cs_CZ hu_HU bg_BG ru_RU tr_TR uk_UA th_TH ms_MY id_ID ja_JP zh_CN"
 ).split()
 _CURRENCY_WORDS = {
     "rmb": "CNY", "元": "¥", "圆": "¥", "yuan": "CNY", "円": "JPY", "yen": "JPY", "원": "KRW", "euros": "EUR",

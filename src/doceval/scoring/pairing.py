@@ -7,10 +7,11 @@ taken first, in linear time. Only the contested rest goes to the solver.
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable
 from functools import cached_property
+from typing import Any
 
 from doceval.model import Record
 from doceval.scoring.cells import ABSENT, Cells
-from doceval.scoring.columns import Columns, align
+from doceval.scoring.columns import Columns, align, is_table
 from doceval.scoring.equality import Judge
 from doceval.scoring.solver import best_pairs, is_tiny, refuse_if_too_many
 
@@ -28,7 +29,7 @@ def pair_rows(judge: Judge, columns: Columns, labels: list[Record], outputs: lis
     groups: dict[Hashable, tuple[list[int], list[int]]] = defaultdict(lambda: ([], []))
     for side, records in enumerate((labels, outputs)):
         for row, record in enumerate(records):
-            groups[judge.read(columns[key], align([key], record, columns)[0][key])[0]][side].append(row)
+            groups[judge.read(columns[key], align([key], record, columns)[0][key]).key][side].append(row)
     return [pair for group in groups.values() for pair in tables.pair(*group)]
 
 
@@ -50,7 +51,7 @@ class _Tables:
         aligned = [row if row.keys() == keys else align(keys, row, columns)[0] for row in self._outputs]
         return [
             Cells(self._judge, columns[key], [row.get(key, ABSENT) for row in labels], [row[key] for row in aligned])
-            for key in keys
+            for key in sorted(keys, key=str)
             if not columns[key].ignored
         ]
 
@@ -69,8 +70,8 @@ class _Tables:
 
     def _by_content(self, rows: list[int], others: list[int]) -> tuple[list[int], list[int]]:
         """Ties are broken by content, never by position, so that row order changes no total."""
-        return sorted(rows, key=lambda row: repr(self._labels[row])), sorted(
-            others, key=lambda at: repr(self._outputs[at])
+        return sorted(rows, key=lambda row: _content(self._labels[row])), sorted(
+            others, key=lambda at: _content(self._outputs[at])
         )
 
     def _identical(self, rows: list[int], others: list[int]) -> Pairs:
@@ -151,6 +152,13 @@ class _Tables:
                 # A row that keeps disappointing is weighed against every rival, which bounds the rounds.
                 for rival in np.flatnonzero(weights[at]).tolist() if overrated[at] > 3 else [to]:
                     weights[at, rival] = self._weigh(rows[at], others[rival])
+
+
+def _content(value: Any) -> str:
+    """The same text for the same content, in whatever order its keys and its inner tables' rows come."""
+    if type(value) is dict:
+        return "{" + ", ".join(sorted(f"{key}: {_content(item)}" for key, item in value.items())) + "}"
+    return f"[{', '.join(sorted(map(_content, value)))}]" if is_table(value) else repr(value)
 
 
 def _sole_holders(keys: list[Hashable], rows: list[int]) -> dict[Hashable, int | None]:

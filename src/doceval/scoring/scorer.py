@@ -51,7 +51,7 @@ class Scorecard:
         given, spare = (output.copy(), ()) if label.keys() == output.keys() else align(label, output, columns)
         scored = label.copy()
         modes: dict[str, str] = {}
-        self.parts.append((columns, prefix, scored, given, modes, None))
+        self.parts.append(Part(columns, prefix, scored, given, modes))
         trusts_identity, failure_mode = columns.trusts_identity, self.judge.failure_mode
         for key, expected in label.items():
             actual = given[key]
@@ -85,9 +85,8 @@ class Scorecard:
             elif is_label or not self.judge.is_empty(column, value):
                 scored[key] = value
         blank, modes = dict.fromkeys(scored), dict.fromkeys(scored, MISSED if is_label else HALLUCINATION)
-        self.parts.append(
-            (columns, prefix, scored if is_label else blank, blank if is_label else scored, modes, origin)
-        )
+        label, output = (scored, blank) if is_label else (blank, scored)
+        self.parts.append(Part(columns, prefix, label, output, modes, origin))
         self.fields_total += len(scored)
         self.fields_wrong += len(scored)
         for key, rows in tables.items():

@@ -52,16 +52,16 @@ def occurs(judge: Judge, column: Column, value: Any, text: str) -> bool | None:
     if spelled and (spelled == text or _has_whole(text, spelled)):
         return True
     reading = judge.read_item(column, value)
-    key, kind, _ = reading
+    key, kind = reading.key, reading.kind
     if reading is NOTHING or kind is BOOLEAN:
         return None
-    if (kind is NUMBER or kind is MOMENT) and len(text) < 40 and column.read(text)[0] == key:
+    if (kind is NUMBER or kind is MOMENT) and len(text) < 40 and column.read(text).key == key:
         return True
     if kind is NUMBER:
         # A sign is often a word or a column heading, so only the digits are looked for.
         wanted = abs(magnitude(reading))
         found = _read_all(column, _numbers(text, f"{wanted:f}".replace(".", "").strip("0")))
-        return any(other[1] is NUMBER and magnitude(other) == wanted for other in found)
+        return any(other.kind is NUMBER and magnitude(other) == wanted for other in found)
     if kind is MOMENT:
         candidates = _moments(text, getattr(key, "year", None))
         if type(key) is dt.date and "年" not in text:
@@ -69,7 +69,7 @@ def occurs(judge: Judge, column: Column, value: Any, text: str) -> bool | None:
             candidates = (
                 candidate for candidate in candidates if day.search(candidate) and f"{key.year % 100:02}" in candidate
             )
-        return any(other[0] == key for other in _read_all(column, candidates))
+        return any(other.key == key for other in _read_all(column, candidates))
     if column.rule.type == "phone":
         return key.lstrip("+") in re.sub(r"(?<=\d)[ ()./-]{1,3}(?=\d)", "", text)
     # Line breaks and spacing in a text layer are arbitrary.
@@ -128,4 +128,4 @@ def _find_all(text: str, part: str) -> Iterator[int]:
 def _read_all(column: Column, candidates: Iterator[str]) -> Iterator[Reading]:
     for candidate in candidates:
         reading = column.read(candidate)
-        yield from reading[0].values() if reading[1] is UNSETTLED else (reading,)
+        yield from reading.key.values() if reading.kind is UNSETTLED else (reading,)

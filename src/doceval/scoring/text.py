@@ -1,14 +1,17 @@
-"""Fold away the differences between two texts that change no meaning."""
+"""Values as text, and folding away the differences between two texts that change no meaning."""
 
+import json
 import re
 import unicodedata
+from decimal import Decimal
+from typing import Any
 
 CJK = "\u1100-\u11ff\u2e80-\u9fff\uac00-\ud7af\uf900-\ufaff\U00020000-\U0003134f"
 
 _INVISIBLE = re.compile("[\u00ad\u061c\u200b-\u200f\u202a-\u202e\u2060\u2066-\u2069\ufe0e\ufe0f\ufeff]")
 _PUNCTUATION = {
     **dict.fromkeys("‘’‚‛ʼ′׳", "'"),
-    **dict.fromkeys("“”„‟״", '"'),
+    **dict.fromkeys("“”„‟«»״", '"'),
     **dict.fromkeys("‐‑‒–—―−־", "-"),
     "⁄": "/", "٫": ".", "٬": ",", "٪": "%",
 }  # fmt: skip
@@ -18,6 +21,16 @@ _SPACE_BESIDE_CJK = re.compile(f" (?:(?<=[{CJK}] )|(?=[{CJK}]))")
 _RAISED, _LOWERED, _FRAMED = "⁰¹²³⁴-⁹⁺⁻", "₀-₋", "¼-¾⅐-⅟①-⑳⓪㉑-㉟㊱-㊿"
 _SMALL_DIGITS = re.compile(f"([{_RAISED}]+)|([{_LOWERED}]+)|[{_FRAMED}]")
 _ALL_ONES = bytes.maketrans(b"0123456789", b"1" * 10)
+
+
+def show(value: Any) -> str:
+    """A value as reports give it."""
+    kind = type(value)
+    if kind is str:
+        return value.strip()  # type: ignore[no-any-return]
+    if kind is list or kind is dict:
+        return json.dumps(value, ensure_ascii=False, default=str)
+    return "" if value is None or value != value else str(Decimal(value) if kind is int else value)
 
 
 def fold(text: str) -> str:

@@ -5,7 +5,9 @@ from collections.abc import Callable, Hashable, Iterable
 from decimal import Decimal
 from functools import lru_cache
 from typing import Any
-from urllib.parse import urlsplit
+from urllib.parse import quote, unquote_to_bytes, urlsplit
+
+from msgspec import Struct
 
 from doceval.rules import Rule
 from doceval.scoring.dates import ANY_ORDER, CLOCK_WORDS, read_moment
@@ -16,14 +18,19 @@ from doceval.scoring.numbers import (
     as_decimal,
     exact_number,
     number_layout,
-    plainer_spelling,
     read_amount,
-    read_chinese,
 )
+from doceval.scoring.numerals import plainer_spelling, read_chinese
 from doceval.scoring.text import fold, normalise, shape_of
 
-# (key, kind, currency). A plain tuple, because one is made for every value read.
-Reading = tuple[Any, str, str]
+
+class Reading(Struct, frozen=True, gc=False):
+    # No two kinds have keys that are equal.
+    key: Any
+    kind: str
+    currency: str = ""
+
+
 Reader = Callable[[Any], Reading]
 
 SCALARS = frozenset({str, int, float, bool, type(None), Decimal})
@@ -32,12 +39,12 @@ EMPTY, TEXT, NUMBER, MOMENT, BOOLEAN, LIST = "empty", "text", "number", "moment"
 # Its key maps each date order or decimal mark that fits to a reading, and None to the default one.
 UNSETTLED = "unsettled"
 
-NOTHING: Reading = (None, EMPTY, "")
+NOTHING = Reading(None, EMPTY)
 # For lists and objects, which are read an item at a time.
-UNREAD: Reading = ({}, UNSETTLED, "")
+UNREAD = Reading({}, UNSETTLED)
 # Not Python's own, which equal 1 and 0.
-YES: Reading = (("boolean", "yes"), BOOLEAN, "")
-NO: Reading = (("boolean", "no"), BOOLEAN, "")
+YES = Reading(("boolean", "yes"), BOOLEAN)
+NO = Reading(("boolean", "no"), BOOLEAN)
 
 _BOOLEANS = {
     **dict.fromkeys(("true", "yes", "是", "是的"), YES),
@@ -55,6 +62,7 @@ _has_digit = re.compile(r"\d").search
 _QUANTITY = re.compile(r"(\d[\d.,]*) ([^\W\d]{1,4}[23]?)")
 _PHONE = re.compile(r"(?:tel: ?)?(\(?\+?[\d ()./-]+?)(?:[,;]? ?(?:x|ext\.?|ext=|extension|#) ?(\d+))?")
 _EMAIL = re.compile(r"(?:[^<>@]*<)?(?:mailto:)?([^\s<>@]+@[^\s<>@]+)>?")
+_URL_ESCAPE = re.compile(r"%[0-9a-fA-F]{2}")
 _UNPADDED = re.compile(r"\b0(?=\d\b)")
 
 
@@ -66,7 +74,6 @@ def make_reader(rule: Rule, missing_values: Iterable[str]) -> Reader:
 @lru_cache(maxsize=64)
 def _reader(declared: str, fraction: bool, currency: str | None, missing: frozenset[str]) -> Reader:
     read_text = _TEXT_READERS.get(declared)
-
     is_moment = declared in ("date", "datetime")
     takes_numbers = not (is_moment or read_text or currency or declared == "percent" or any(map(_has_digit, missing)))
     remembered: dict[str, Reading] = {}
@@ -75,23 +82,22 @@ def _reader(declared: str, fraction: bool, currency: str | None, missing: frozen
         if declared == "percent" and not unit:
             value, unit = exact_number(f"{as_decimal(value):f}e{2 * fraction}"), PERCENT
         if unit == PERCENT:
-            return (PERCENT, value), NUMBER, ""
+            return Reading((PERCENT, value), NUMBER)
         if currency and (not unit or currency in possible_currencies(unit)):
             unit = currency
-        return value, NUMBER, unit
+        return Reading(value, NUMBER, unit)
 
     def infer(text: str) -> Reading:
         shape = shape_of(text)
         if _ONE in shape:
-            layout = (
-                number_layout(shape, declared) if not (is_moment and text.isdigit() and len(text) in (5, 8)) else None
-            )
+            is_bare_date = is_moment and shape in (b"11111", b"11111111")
+            layout = None if is_bare_date else number_layout(shape, declared)
             if layout and (values := read_amount(text, layout)):
                 point, comma = values.get("."), values.get(",")
                 if point is None or comma is None or point == comma:
                     return number(values[","] if point is None else point, layout.unit)
                 as_point = number(point, layout.unit)
-                return {".": as_point, ",": number(comma, layout.unit), None: as_point}, UNSETTLED, ""
+                return Reading({".": as_point, ",": number(comma, layout.unit), None: as_point}, UNSETTLED)
             if ("^" in text or not text.isascii()) and (plainer := plainer_spelling(text)):
                 return infer(plainer)
         elif text in _BOOLEANS:
@@ -99,13 +105,13 @@ def _reader(declared: str, fraction: bool, currency: str | None, missing: frozen
         elif text in CLOCK_WORDS:
             return infer(CLOCK_WORDS[text])
         elif text.isascii():
-            return text, TEXT, ""
+            return Reading(text, TEXT)
         elif chinese := read_chinese(text):
             return number(*chinese)
         if moments := read_moment(text, shape, declared):
-            return (moments.popitem()[1], MOMENT, "") if len(moments) == 1 else _moment(moments, text)
+            return Reading(moments.popitem()[1], MOMENT) if len(moments) == 1 else _moment(moments, text)
         quantity = shape[0] == _ONE and _QUANTITY.fullmatch(text)
-        return (quantity[1] + quantity[2] if quantity else text), TEXT, ""
+        return Reading(quantity[1] + quantity[2] if quantity else text, TEXT)
 
     def read(value: Any) -> Reading:
         kind = type(value)
@@ -118,7 +124,7 @@ def _reader(declared: str, fraction: bool, currency: str | None, missing: frozen
             elif read_text:
                 reading = read_text(text, value)
             elif len(text) > _LONGEST_NUMBER:
-                return text, TEXT, ""
+                return Reading(text, TEXT)
             else:
                 reading = infer(text)
             if len(remembered) > _MOST_REMEMBERED:
@@ -129,7 +135,7 @@ def _reader(declared: str, fraction: bool, currency: str | None, missing: frozen
         if takes_numbers and (
             kind is int or (kind is float and -1e11 < value < 1e11 and round(value * 1e4) / 1e4 == value)
         ):
-            return value, NUMBER, ""
+            return Reading(value, NUMBER)
         if kind not in SCALARS:
             return UNREAD
         if value is None or value != value:
@@ -140,17 +146,17 @@ def _reader(declared: str, fraction: bool, currency: str | None, missing: frozen
         if text in missing or read_text or is_moment:
             return read(text.removesuffix(".0") if kind is float and text not in missing else text)
         is_in_range = Decimal(text).is_finite() and abs(Decimal(text).adjusted()) < 2000
-        return number(exact_number(text), "") if is_in_range else (text, TEXT, "")
+        return number(exact_number(text), "") if is_in_range else Reading(text, TEXT)
 
     return read
 
 
 def _moment(moments: dict[str, Hashable], text: str) -> Reading:
     if len(set(moments.values())) == 1:
-        return next(iter(moments.values())), MOMENT, ""
-    choices: dict[str | None, Reading] = {order: (value, MOMENT, "") for order, value in moments.items()}
-    choices[None] = (("undated", _UNPADDED.sub("", text)), MOMENT, "")
-    return choices, UNSETTLED, ""
+        return Reading(next(iter(moments.values())), MOMENT)
+    choices: dict[str | None, Reading] = {order: Reading(value, MOMENT) for order, value in moments.items()}
+    choices[None] = Reading(("undated", _UNPADDED.sub("", text)), MOMENT)
+    return Reading(choices, UNSETTLED)
 
 
 def conventions_fitting(text: str, declared: str) -> set[str]:
@@ -167,28 +173,33 @@ def _read_phone(text: str, _: str) -> Reading:
         # In "+44 (0)20 ..." the zero is dialled only at home.
         number = parts[1].replace("(0)", "") if "+" in parts[1] else parts[1]
         text = re.sub(r"[^\d+]", "", number) + (f"x{parts[2]}" if parts[2] else "")
-    return text, TEXT, ""
+    return Reading(text, TEXT)
 
 
 def _read_email(text: str, _: str) -> Reading:
-    return (parts[1] if len(text) < 400 and (parts := _EMAIL.fullmatch(text)) else text), TEXT, ""
+    return Reading(parts[1] if len(text) < 400 and (parts := _EMAIL.fullmatch(text)) else text, TEXT)
 
 
 def _read_url(_: str, original: str) -> Reading:
     """The scheme and host have no case; the rest does."""
-    text = normalise(original)
+    text = _URL_ESCAPE.sub(_plain_escape, normalise(original))
     try:
         url = urlsplit(text if "//" in text else f"//{text}")
     except ValueError:
-        return text, TEXT, ""
+        return Reading(text, TEXT)
     user, at, host = url.netloc.rpartition("@")
     host = host.lower().removesuffix({"http": ":80", "https": ":443"}.get(url.scheme, ""))
-    return url._replace(netloc=user + at + host, path=url.path or "/").geturl().removeprefix("//"), TEXT, ""
+    return Reading(url._replace(netloc=user + at + host, path=url.path or "/").geturl().removeprefix("//"), TEXT)
+
+
+def _plain_escape(escape: re.Match[str]) -> str:
+    """%7E is just ~, while %2F differs from a slash."""
+    return quote(unquote_to_bytes(escape[0]), safe="")
 
 
 _TEXT_READERS: dict[str, Callable[[str, str], Reading]] = {
-    "id": lambda text, _: (text, TEXT, ""),
-    "boolean": lambda text, _: _DECLARED_BOOLEANS.get(text, (text, TEXT, "")),
+    "id": lambda text, _: Reading(text, TEXT),
+    "boolean": lambda text, _: _DECLARED_BOOLEANS.get(text, Reading(text, TEXT)),
     "phone": _read_phone,
     "email": _read_email,
     "url": _read_url,
