@@ -6,7 +6,7 @@ import shlex
 import subprocess
 import sys
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, closing, suppress
+from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import dataclass
 from itertools import count
 from pathlib import Path
@@ -62,7 +62,7 @@ def run_only(options: RunOptions) -> int:
     assert options.run_dir
     with ExitStack() as stack:
         project, jobs = _prepare(options, stack, need_labels=False)
-        folder = stack.enter_context(open_for_writing(options.run_dir))
+        folder = stack.enter_context(_resumable(options, options.run_dir))
         collected = _collect(options, project, jobs, folder, options.run_dir, show_lines=False)
     say(json.dumps(collected.counts))
     if collected.first_error and not collected.stop_reason:
@@ -81,7 +81,7 @@ def run_and_score(options: RunOptions) -> int:
         reports.check(project, [options.labels])
         stack.enter_context(project.using_all_cores(options.repeats * len(jobs)))
         run_dir = options.run_dir or _default_folder(project, is_new=bool(options.extractor))
-        folder = stack.enter_context(open_for_writing(run_dir))
+        folder = stack.enter_context(_resumable(options, run_dir))
         if not options.quiet:
             sources = (
                 {"dataset": options.dataset} if options.dataset else {"docs": options.docs, "labels": options.labels}
@@ -94,11 +94,11 @@ def run_and_score(options: RunOptions) -> int:
         collected = _collect(options, project, jobs, folder, run_dir, show_lines=not options.quiet)
         repeats = range(1, options.repeats + 1)
         results = [evaluate_setup(project, folder, setup, repeats)[0] for setup in collected.setups]
-    if not options.quiet:
-        say(f"{skipped:,} saved answers were reused.\n" if (skipped := collected.counts["skipped"]) else "")
-    if options.name and len(results) == 1:
-        results[0].extractor_name = scrub(options.name)
-    passed = reports.finish(results, compare_results(results) if len(results) > 1 else None)
+        if not options.quiet:
+            say(f"{skipped:,} saved answers were reused.\n" if (skipped := collected.counts["skipped"]) else "")
+        if options.name and len(results) == 1:
+            results[0].extractor_name = scrub(options.name)
+        passed = reports.finish(results, compare_results(results) if len(results) > 1 else None)
     say_paths({"Saved": run_dir})
     unanswered = any(
         metrics["units"]["answered"] < metrics["units"]["total"] if (metrics := result.reply_metrics) else result.failed
@@ -153,27 +153,37 @@ def _default_folder(project: Project, is_new: bool) -> Path:
     return home / name
 
 
+@contextmanager
+def _resumable(options: RunOptions, run_dir: Path) -> Iterator[RunFolder]:
+    """Open the run folder, and say how to go on if the run is cut short."""
+    with open_for_writing(run_dir) as folder:
+        try:
+            yield folder
+        except (KeyboardInterrupt, InputError, OSError):
+            _say_how_to_resume(options, run_dir)
+            raise
+
+
+def _say_how_to_resume(options: RunOptions, run_dir: Path) -> None:
+    arguments = [*_invocation(), *sys.argv[1:], *([] if options.run_dir else ["--run-dir", str(run_dir)])]
+    join = subprocess.list2cmdline if os.name == "nt" else shlex.join
+    say(["The answers so far are saved. To resume:", f"  {join(arguments)}"], err=True)
+
+
 def _collect(
     options: RunOptions, project: Project, jobs: list[Job], folder: RunFolder, run_dir: Path, show_lines: bool
 ) -> Collected:
     total = len(project.dataset) * options.repeats * len(jobs)
-    arguments = [*_invocation(), *sys.argv[1:], *([] if options.run_dir else ["--run-dir", str(run_dir)])]
-    join = subprocess.list2cmdline if os.name == "nt" else shlex.join
-    resume = f"The answers so far are saved. To resume:\n  {join(arguments)}"
     progress = Progress(
         project, total, show_lines=show_lines, show_bar=not options.quiet, repeats=options.repeats, variants=len(jobs)
     )
-    try:
-        with closing(progress):
-            collected = collect(
-                project, jobs, folder, options.repeats, progress, options.max_cost, reusable_unit_files(run_dir)
-            )
-    except (KeyboardInterrupt, InputError):
-        say(resume, err=True)
-        raise
+    with closing(progress):
+        collected = collect(
+            project, jobs, folder, options.repeats, progress, options.max_cost, reusable_unit_files(run_dir)
+        )
     if collected.stop_reason:
         warn(collected.stop_reason, "Stopped")
-        say(resume, err=True)
+        _say_how_to_resume(options, run_dir)
     return collected
 
 

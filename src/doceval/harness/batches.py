@@ -77,8 +77,13 @@ class Batches:
         from concurrent.futures import ProcessPoolExecutor
 
         self._pool = ProcessPoolExecutor(self._helpers, multiprocessing.get_context("spawn"), _start_helper, (schemas,))
-        for _ in range(self._helpers):
-            self._pool.submit(int)
+        # Helpers inherit this, so that Ctrl-C is ours alone to handle.
+        handler = signal.signal(signal.SIGINT, signal.SIG_IGN)
+        try:
+            for _ in range(self._helpers):
+                self._pool.submit(int)
+        finally:
+            signal.signal(signal.SIGINT, handler)
 
     def close(self) -> None:
         if self._pool:
@@ -140,7 +145,6 @@ def _start_helper(schemas: Schema | dict[str, Schema]) -> None:
     gc.set_threshold(100_000)
     # It holds nothing that needs tidying, and the command waits for it to end.
     atexit.register(os._exit, 0)
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
     logging.getLogger("doceval").addHandler(logging.NullHandler())
 
     def end_with_parent() -> None:
