@@ -19,8 +19,8 @@ from typing import Any, NamedTuple
 BENCH = Path(__file__).resolve().parent
 HOME = BENCH.parent / ".bench"
 PACKAGES = {
-    "ours": ["--editable", str(BENCH.parent)],
-    "doceval": ["doceval==0.5.1"],
+    "ours": ["--editable", f"{BENCH.parent}[mcp]"],
+    "doceval": ["doceval[mcp]==0.5.1"],
     "omni": ["omni-extract-bench"],
     "inspect": ["inspect-ai", "openai"],
 }
@@ -235,6 +235,38 @@ def library() -> None:
     show("`run_eval`, files 20,000", ours, "doceval", peer, "none")
 
 
+def mcp() -> None:
+    folder, client = workload("files", 2000), [program("ours", "python"), BENCH / "mcp_client.py"]
+    ours, peer = (
+        json.loads(measure(folder, [*client, program(name, "doceval-mcp")]).output) for name in ("ours", "doceval")
+    )
+    for tool, work in (("score_extraction", "200 calls"), ("run_eval", "files 2,000")):
+        show(f"MCP `{tool}`, {work}", Measured(ours[tool], 0), "doceval", Measured(peer[tool], 0), "none")
+
+
+def without_peers() -> None:
+    """Each is set against 10 times its own time at a tenth of the size."""
+    data = "--docs docs --labels labels.jsonl"
+    score = "score --labels labels.jsonl --predictions predictions.jsonl"
+    resume = f"run {data} --extractor echo:extract --quiet --output kept/r.md --run-dir kept"
+    commands = {
+        "`check`": ("", f"check {data}"),
+        "`score --html-out`": ("", f"{score} --html-out out/r.html"),
+        "`compare --html-out`": (
+            f"{score} --json-out kept/r.json",
+            "compare kept/r.json kept/r.json --html-out out/r.html",
+        ),
+        "resuming a finished `run`": (resume, resume),
+    }
+    for work, (first, timed) in commands.items():
+        times = []
+        for folder in (workload("files", 2000), workload("files", 20_000)):
+            for command in filter(None, (first, timed)):
+                measured = measure(folder, [program("ours", "doceval"), *command.split()])
+            times.append(measured)
+        show(f"{work}, files 20,000", times[1], "10 times ours at 2,000", Measured(10 * times[0].seconds, 0), "none")
+
+
 ROWS: dict[str, Callable[[], None]] = {
     "flat": lambda: scoring("flat", 20_000, "doceval", "2x"),
     "fields": lambda: scoring("flat", 20_000, "doceval", "none", "compare_dicts"),
@@ -248,6 +280,8 @@ ROWS: dict[str, Callable[[], None]] = {
     "growth": growth,
     "small": small,
     "library": library,
+    "mcp": mcp,
+    "others": without_peers,
 }
 
 if __name__ == "__main__":

@@ -8,7 +8,7 @@ from doceval.cli.common import say
 from doceval.harness.batches import grade
 from doceval.harness.collecting import Watcher
 from doceval.harness.project import Project
-from doceval.model import Answer, Case, Variant
+from doceval.model import Answer, Variant
 from doceval.report.console import document_line
 from doceval.report.words import dollars, percent
 
@@ -52,11 +52,12 @@ class Progress(Watcher):
     def skipping(self) -> None:
         self._total -= 1
 
-    def finished(self, variant: Variant, total: int, units: list[tuple[int, Case, Answer]]) -> None:
+    def finished(self, variant: Variant, total: int, units: list[tuple[int, int, Answer]]) -> None:
         if not self._show_lines and not self._timer:
             return
         lines = []
-        for position, case, answer in units:
+        for position, index, answer in units:
+            case = self._project.dataset.case(index)
             result = grade(self._project.grader, variant, case, [answer])[0].result
             self._done += 1
             self._correct += result.fields_correct

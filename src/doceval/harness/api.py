@@ -18,7 +18,7 @@ from doceval.harness.evaluating import evaluate_predictions, evaluate_setup
 from doceval.harness.project import Project, load_project
 from doceval.jsontext import plain
 from doceval.load.schemas import load_schema
-from doceval.model import Answer, Case, Record, Variant
+from doceval.model import Answer, Record, Variant
 from doceval.scoring.columns import Columns
 from doceval.scoring.equality import Judge
 from doceval.scoring.scorer import Scorecard, score_record
@@ -82,12 +82,15 @@ class _CallbackWatcher(Watcher):
     def __init__(self, project: Project, callback: ProgressCallback | None) -> None:
         self._project, self._callback = project, callback
 
-    def starting(self, position: int, total: int, case: Case) -> None:
+    def starting(self, position: int, total: int, index: int) -> None:
         if self._callback:
-            self._callback(position, total, case.filename, None)
+            self._callback(position, total, self._project.dataset.case(index).filename, None)
 
-    def finished(self, variant: Variant, total: int, units: list[tuple[int, Case, Answer]]) -> None:
-        for position, case, answer in units:
+    def finished(self, variant: Variant, total: int, units: list[tuple[int, int, Answer]]) -> None:
+        for position, index, answer in units:
+            if not answer.error and not self._callback:
+                continue
+            case = self._project.dataset.case(index)
             if answer.error:
                 log.error("extractor failed on %s: %s", case.filename, answer.error)
             if self._callback:

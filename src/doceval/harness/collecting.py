@@ -42,15 +42,15 @@ class Collected:
 
 
 class Watcher:
-    """Follows a run. Positions count from 1, through all variants."""
+    """Follows a run. A position counts units from 1, through all variants; an index is a case's in the dataset."""
 
-    def starting(self, position: int, total: int, case: Case) -> None:
+    def starting(self, position: int, total: int, index: int) -> None:
         pass
 
     def skipping(self) -> None:
         pass
 
-    def finished(self, variant: Variant, total: int, units: list[tuple[int, Case, Answer]]) -> None:
+    def finished(self, variant: Variant, total: int, units: list[tuple[int, int, Answer]]) -> None:
         pass
 
 
@@ -106,7 +106,7 @@ class _Collector:
         self._collected = collected
         self._total = len(project.dataset) * repeats * len(collected.setups)
         self._position = 0
-        self._in_flight: dict[tuple[str, int], tuple[int, Case]] = {}
+        self._in_flight: dict[tuple[str, int], tuple[int, int]] = {}
         self.budget: _Budget | None = None
         self._unit_files = unit_files
         self._unwarned = {key[0] for key in unit_files}
@@ -133,7 +133,8 @@ class _Collector:
 
     def _tasks(self, job: Job, setup: Setup) -> Iterator[Task]:
         dataset = self._project.dataset
-        for case, history in zip(dataset, self._folder.histories(setup, dataset.ids), strict=False):
+        histories = self._folder.histories(setup, dataset.ids)
+        for index, (case, history) in enumerate(zip(dataset.unlabelled(), histories, strict=False)):
             source_hash, problem = "unreadable", ""
             content: tuple[bytes | None, str] = None, ""
             try:
@@ -153,8 +154,8 @@ class _Collector:
                 if self.budget and (refusal := self.budget.refusal(len(self._in_flight))):
                     self._collected.stop_reason = refusal
                     return
-                self._in_flight[case.id, repeat] = self._position, case
-                self._watcher.starting(self._position, self._total, case)
+                self._in_flight[case.id, repeat] = self._position, index
+                self._watcher.starting(self._position, self._total, index)
                 if problem:
                     self._deliver(setup, [failure(task, "unreadable_document", problem, CONTENT_ERROR)])
                 else:

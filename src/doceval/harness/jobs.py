@@ -110,7 +110,7 @@ def _check_documents(project: Project, configs: list[ModelConfig]) -> bool:
             raise InputError(f"the command has {FILE_PLACEHOLDER}, but a dataset of texts has no files")
         return True
     has_text = False
-    for case in project.dataset:
+    for case in project.dataset.unlabelled():
         has_text = has_text or is_text(case)
         if is_text(case) or takes_files:
             continue

@@ -3,7 +3,7 @@
 import logging
 import os
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -30,6 +30,8 @@ class Dataset:
     where: Callable[[int], str]
     # The files read, which no report may replace.
     files: list[str]
+    # Each case's document, if the cases have files.
+    paths: Sequence[str | None] = ()
     unpaired: list[dict[str, str]] = field(default_factory=list)
     is_texts: bool = False
     limit: int | None = None
@@ -39,6 +41,12 @@ class Dataset:
 
     def __iter__(self) -> Iterator[Case]:
         return map(self.case, range(len(self)))
+
+    def unlabelled(self) -> Iterator[Case]:
+        """The cases as an extractor needs them. Those with files come without their labels, which are slow to fetch."""
+        if not self.paths:
+            return iter(self)
+        return (Case(self.ids[index], "", {}, {}, self.paths[index]) for index in range(len(self)))
 
     @property
     def labels(self) -> Iterable[Record]:
@@ -103,7 +111,13 @@ def load_documents(docs: Path | None, labels: Path, *, need_documents: bool = Tr
 
     names = [records.names[index] for index in order]
     return Dataset(
-        ids, names, case, lambda at: records.where(order[at]), [str(labels), *records.files, *paths], unpaired
+        ids,
+        names,
+        case,
+        lambda at: records.where(order[at]),
+        [str(labels), *records.files, *paths],
+        [None if (partner := partners[index]) is None else paths[partner] for index in order] if found else (),
+        unpaired,
     )
 
 

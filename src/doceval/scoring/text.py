@@ -28,6 +28,8 @@ def show(value: Any) -> str:
     kind = type(value)
     if kind is str:
         return value.strip()  # type: ignore[no-any-return]
+    if kind is float and value == value:
+        return repr(value)
     if kind is list or kind is dict:
         return json.dumps(value, ensure_ascii=False, default=str)
     return "" if value is None or value != value else str(Decimal(value) if kind is int else value)
