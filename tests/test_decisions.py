@@ -70,7 +70,12 @@ def test_a_large_run_is_the_same_on_one_core_and_on_all(folder):
     rng = random.Random(1)
     for name, days in (("labels", ["25/12/2024", "03/04/2024"]), ("p", ["2024-12-25", "2024-04-03"])):
         rows = [
-            {"filename": f"d{n}", "day": days[n % 2], "n": rng.randrange(2), "__meta__": {"k": n % 3}}
+            {
+                "filename": f"d{n}",
+                "day": days[n % 2],
+                "n": rng.randrange(2),
+                "__meta__": {"k": n % 3, "note": "x" * 200},
+            }
             for n in range(11_000)
         ]
         folder.write(f"{name}.jsonl", rows)

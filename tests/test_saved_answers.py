@@ -95,7 +95,9 @@ def test_a_run_reuses_unit_files_whose_prompt_is_unchanged(folder):
     folder.write("bare/bare.txt", "{{text}}")
     folder.write("c.json", {"command": ["cat"], "model": "m"})
     flags = "--dataset dataset.jsonl --fields fields.json --prompts bare --adapter command --adapter-config c.json"
-    assert json.loads(folder.run(f"structeval run {flags} --output old"))["skipped"] == 1
+    counts, warning = folder.run(f"structeval run {flags} --output old").splitlines()
+    assert json.loads(counts)["skipped"] == 1
+    assert "will be asked again" in warning
 
 
 def test_missing_answers_count_as_wrong_and_unknown_ids_are_named(folder):

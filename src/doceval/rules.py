@@ -93,3 +93,7 @@ class Schema:
             if parts:
                 lines.append(f"{column}: {', '.join(parts)}")
         return lines
+
+
+# One schema for all cases, or one for each case id.
+Schemas = Schema | dict[str, Schema]

@@ -72,6 +72,7 @@ def _answer_files(results: Path) -> list[str]:
 def evaluate(results: Path, output: Path, language: str, gates: Any, **data: Any) -> None:
     """Score the answers in a run folder. No model is called."""
     from doceval.cli.reporting import Reports, pass_gates
+    from doceval.harness.batches import all_cores
     from doceval.harness.comparing import compare_results
     from doceval.harness.evaluating import UnitTable
     from doceval.harness.project import load_project
@@ -81,9 +82,9 @@ def evaluate(results: Path, output: Path, language: str, gates: Any, **data: Any
     from doceval.report.jsonfile import write_json
     from doceval.report.summary import summary_report
 
-    project = load_project(**data)
     reports = Reports(None, output / "report.json", output / "report.html", gates)
-    with project.using_all_cores(), open_results(results) as folder:
+    with all_cores(results) as batches, open_results(results) as folder:
+        project = load_project(**data, batches=batches)
         reports.check(project, [data["labels"]])
         check_outputs([output / name for name in _EVALUATION_FILES], project.files)
         with csv_files(output) as write:

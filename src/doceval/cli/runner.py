@@ -15,6 +15,7 @@ from doceval.cli.common import say, warn
 from doceval.cli.progress import Progress
 from doceval.cli.reporting import Reports, say_paths
 from doceval.errors import InputError
+from doceval.harness.batches import all_cores
 from doceval.harness.collecting import Collected, Job, collect, function_job, sha256
 from doceval.harness.comparing import compare_results
 from doceval.harness.evaluating import evaluate_setup
@@ -79,7 +80,6 @@ def run_and_score(options: RunOptions) -> int:
         reports = Reports(markdown, options.json_out, options.html_out, options.gates)
         project.files += [str(options.run_dir / DATABASE)] if options.run_dir else []
         reports.check(project, [options.labels])
-        stack.enter_context(project.using_all_cores(options.repeats * len(jobs)))
         run_dir = options.run_dir or _default_folder(project, is_new=bool(options.extractor))
         folder = stack.enter_context(_resumable(options, run_dir))
         if not options.quiet:
@@ -117,8 +117,9 @@ def _prepare(options: RunOptions, stack: ExitStack, need_labels: bool) -> tuple[
         options.max_cost,
     )
     function = start_function(options.extractor, calling, stack) if options.extractor else None
+    batches = stack.enter_context(all_cores(options.labels, options.dataset)) if need_labels else None
     project = load_project(
-        docs=options.docs, labels=options.labels, dataset=options.dataset, schema=options.schema,
+        docs=options.docs, labels=options.labels, dataset=options.dataset, schema=options.schema, batches=batches,
         date_order=options.date_order, decimal=options.decimal, limit=options.limit, need_labels=need_labels,
     )  # fmt: skip
     if function and options.extractor:

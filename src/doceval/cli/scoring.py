@@ -27,12 +27,13 @@ def score(
 ) -> None:
     """Score predictions that already exist."""
     from doceval.cli.reporting import Reports
+    from doceval.harness.batches import all_cores
     from doceval.harness.evaluating import evaluate_predictions
     from doceval.harness.project import load_project
 
-    project = load_project(**data, need_documents=False)
     reports = Reports(output, json_out, html_out, gates)
-    with project.using_all_cores():
+    with all_cores(data["labels"], data["dataset"]) as batches:
+        project = load_project(**data, need_documents=False, batches=batches)
         records = project.read_predictions(predictions)
         reports.check(project, [data["labels"], predictions])
         result = evaluate_predictions(project, records, name)

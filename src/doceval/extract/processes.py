@@ -34,7 +34,7 @@ class _Worker:
         self.heard_at = 0.0
         self.batch_size = 1
         in_thread(self._listen, inbox)
-        in_thread(self._reap)
+        self._reaper = in_thread(self._reap)
 
     def _reap(self) -> None:
         """Children of the extractor could hold the pipe open after it dies."""
@@ -66,12 +66,14 @@ class _Worker:
         self.heard_at = self.heard_at if self.held else now
         self.held.update({(task.case_id, task.repeat): (task, now) for task in tasks})
 
+    def wait_for_exit(self) -> None:
+        self._reaper.join(_GRACE_SECONDS)
+
     def stop(self) -> None:
         if self.is_ready and not self.held and not self.is_retiring:
             self.send([])
-            with contextlib.suppress(subprocess.TimeoutExpired):
-                self.process.wait(_GRACE_SECONDS)
-        if self.process.poll() is None:
+            self.wait_for_exit()
+        if self._reaper.is_alive():
             kill_tree(self.process.pid)
         self.process.wait()
         with contextlib.suppress(OSError):
@@ -179,8 +181,7 @@ class ProcessExtractor:
         self._workers.remove(worker)
         worker.is_retiring = True
         if not is_late:
-            with contextlib.suppress(subprocess.TimeoutExpired):
-                worker.process.wait(_GRACE_SECONDS)
+            worker.wait_for_exit()
         worker.stop()
         status = worker.process.returncode
         ending = f"signal {-status}" if status < 0 else f"exit status {status}"

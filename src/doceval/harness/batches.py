@@ -5,15 +5,17 @@ import os
 import signal
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from itertools import islice
+from pathlib import Path
 from typing import Any
 
 from doceval.extract.base import in_thread
 from doceval.jsontext import encode
 from doceval.load.datasets import source_text
 from doceval.model import FUNCTION_ADAPTER, Answer, Case, Graded, Record, ReplyCheck, Variant
-from doceval.rules import Schema
+from doceval.rules import Schema, Schemas
 from doceval.scoring.grading import Grader
 from doceval.stats.replies import ReplyTotals
 from doceval.stats.totals import Totals
@@ -24,8 +26,8 @@ Item = tuple[Case, Sequence[Answer], Record | None]
 Render = Callable[[Variant, list[Graded]], Any]
 
 _BATCH_CASES = 200
-# A helper takes about as long to start as this many units take to grade.
-_UNITS_PER_HELPER, _MOST_HELPERS = 5000, 7
+# A helper takes about as long to start as this much input takes to grade.
+_BYTES_PER_HELPER, _MOST_HELPERS = 2 << 20, 7
 
 
 @dataclass
@@ -62,32 +64,42 @@ def _tally(grader: Grader, variant: Variant, batch: list[Item], render: Render |
     return tally
 
 
+@contextmanager
+def all_cores(*inputs: Path | None) -> Iterator["Batches"]:
+    """Start helpers by the size of the inputs, so that they are ready by the time those are read.
+
+    Only for commands: a new process imports the main module again, which a user's script may not expect.
+    """
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    helpers = min(cores - 1, sum(map(_size, filter(None, inputs))) // _BYTES_PER_HELPER, _MOST_HELPERS)
+    if not helpers:
+        yield Batches()
+        return
+    import multiprocessing
+    from concurrent.futures import ProcessPoolExecutor
+
+    pool = ProcessPoolExecutor(helpers, multiprocessing.get_context("spawn"), _start_helper)
+    # Helpers inherit this, so that Ctrl-C is ours alone to handle.
+    handler = signal.signal(signal.SIGINT, signal.SIG_IGN)
+    for _ in range(helpers):
+        pool.submit(int)
+    signal.signal(signal.SIGINT, handler)
+    try:
+        yield Batches(pool, helpers)
+    finally:
+        pool.shutdown(wait=False, cancel_futures=True)
+
+
+def _size(path: Path) -> int:
+    try:
+        return sum(entry.stat().st_size for entry in os.scandir(path)) if path.is_dir() else path.stat().st_size
+    except OSError:  # Reading it will say what is wrong.
+        return 0
+
+
 class Batches:
-    def __init__(self) -> None:
-        self._pool: Any = None
-        self._helpers = 0
-
-    def start_helpers(self, schemas: Schema | dict[str, Schema], units: int) -> None:
-        """Only for commands: a new process imports the main module again, which a user's script may not expect."""
-        cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-        self._helpers = min(cores - 1, units // _UNITS_PER_HELPER, _MOST_HELPERS)
-        if not self._helpers:
-            return
-        import multiprocessing
-        from concurrent.futures import ProcessPoolExecutor
-
-        self._pool = ProcessPoolExecutor(self._helpers, multiprocessing.get_context("spawn"), _start_helper, (schemas,))
-        # Helpers inherit this, so that Ctrl-C is ours alone to handle.
-        handler = signal.signal(signal.SIGINT, signal.SIG_IGN)
-        try:
-            for _ in range(self._helpers):
-                self._pool.submit(int)
-        finally:
-            signal.signal(signal.SIGINT, handler)
-
-    def close(self) -> None:
-        if self._pool:
-            self._pool.shutdown(wait=False, cancel_futures=True)
+    def __init__(self, pool: Any = None, helpers: int = 0) -> None:
+        self._pool, self._helpers = pool, helpers
 
     def tallies(
         self, grader: Grader, variant: Variant, items: Iterable[Item], render: Render | None = None
@@ -106,10 +118,11 @@ class Batches:
             # What a helper can't do is done here, where any real error is raised again.
             return _tally(grader, variant, batch, render) if outcome.exception() else outcome.result()
 
+        # A user's function may keep state, or be costly to import, so it stays in this process.
+        room = 2 * self._helpers if self._helpers and not grader.calls_user_code else 0
         while batch := list(islice(items, _BATCH_CASES)):
-            if sum(is_running(outcome) for _, outcome in pending) < 2 * self._helpers and (
-                future := self._submit(grader.conventions.proofs, variant, batch, render)
-            ):
+            has_room = len(batch) == _BATCH_CASES and sum(is_running(outcome) for _, outcome in pending) < room
+            if has_room and (future := self._submit(grader, variant, batch, render)):
                 pending.append((batch, future))
             else:
                 pending.append(([], _tally(grader, variant, batch, render)))
@@ -118,9 +131,12 @@ class Batches:
         while pending:
             yield oldest()
 
-    def _submit(self, proofs: dict[str, Any], variant: Variant, batch: list[Item], render: Render | None) -> Any:
+    def _submit(self, grader: Grader, variant: Variant, batch: list[Item], render: Render | None) -> Any:
+        schemas = grader.schemas
+        if not isinstance(schemas, Schema):
+            schemas = {case.id: schemas[case.id] for case, _, _ in batch}
         try:
-            return self._pool.submit(_help, dict(proofs), variant, batch, render)
+            return self._pool.submit(_help, schemas, dict(grader.conventions.proofs), variant, batch, render)
         except RuntimeError:  # A helper was killed.
             return None
 
@@ -132,16 +148,11 @@ class _LabelsElsewhere:
         raise LookupError
 
 
-_helper_grader: Grader
-
-
-def _start_helper(schemas: Schema | dict[str, Schema]) -> None:
+def _start_helper() -> None:
     import atexit
     import gc
     import multiprocessing
 
-    global _helper_grader
-    _helper_grader = Grader(schemas, _LabelsElsewhere(), source_text, _LabelsElsewhere())
     gc.set_threshold(100_000)
     # It holds nothing that needs tidying, and the command waits for it to end.
     atexit.register(os._exit, 0)
@@ -154,6 +165,9 @@ def _start_helper(schemas: Schema | dict[str, Schema]) -> None:
     in_thread(end_with_parent)
 
 
-def _help(proofs: dict[str, Any], variant: Variant, batch: list[Item], render: Render | None) -> Tally:
-    _helper_grader.conventions.proofs = proofs
-    return _tally(_helper_grader, variant, batch, render)
+def _help(
+    schemas: Schemas, proofs: dict[str, Any], variant: Variant, batch: list[Item], render: Render | None
+) -> Tally:
+    grader = Grader(schemas, _LabelsElsewhere(), source_text, _LabelsElsewhere())
+    grader.conventions.proofs = proofs
+    return _tally(grader, variant, batch, render)

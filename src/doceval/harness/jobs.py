@@ -83,16 +83,16 @@ def model_jobs(
     def schema_text(schema: Schema) -> str:
         return instructions(asked(schema), language)
 
-    schema_texts = sorted(set(map(schema_text, project.distinct_schemas)))
+    schema_texts = sorted(set(map(schema_text, project.grader.distinct_schemas)))
     jobs = []
     for config in configs:
         config.concurrency = calling.concurrency or (calling.workers if calling.workers > 1 else config.concurrency)
         config.timeout_s = calling.timeout or config.timeout_s
         strict = None
         if config.structured_output and adapter != "command":
-            if not isinstance(project.schemas, Schema):
+            if not isinstance(project.grader.schemas, Schema):
                 raise InputError(f"{config_path}: structured output needs one schema for all documents")
-            strict = output_schema(asked(project.schemas), adapter)
+            strict = output_schema(asked(project.grader.schemas), adapter)
         extractor = _extractor(config, config_path, strict, calling, stack)
         for prompt_id, template in templates.items():
             shaping = [_settings(config, strict), template, schema_texts if "{{schema}}" in template else None]

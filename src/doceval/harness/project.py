@@ -2,8 +2,7 @@
 
 import hashlib
 import time
-from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -16,7 +15,7 @@ from doceval.load.records import Records
 from doceval.load.schemas import load_schema
 from doceval.load.text import json_files
 from doceval.model import Case
-from doceval.rules import DATE_ORDERS, DECIMAL_MARKS, Schema, fold_name
+from doceval.rules import DATE_ORDERS, DECIMAL_MARKS, Schema, Schemas, fold_name
 from doceval.scoring.envelope import keep_declared
 from doceval.scoring.grading import Grader
 from doceval.types import RunResult
@@ -27,28 +26,14 @@ _MOST_STATEMENTS = 200
 @dataclass
 class Project:
     dataset: Dataset
-    # One for all cases, or one for each case id.
-    schemas: Schema | dict[str, Schema]
     grader: Grader
     # The files read, which no report may replace.
     files: list[str]
+    batches: Batches
     notes: list[str] = field(default_factory=list)
     # By case id, for the documents that this run has read.
     source_hashes: dict[str, str] = field(default_factory=dict)
-    batches: Batches = field(default_factory=Batches)
     run_id: str = field(default_factory=lambda: time.strftime("%Y-%m-%dT%H-%M-%S"))
-
-    @property
-    def distinct_schemas(self) -> list[Schema]:
-        return [self.schemas] if isinstance(self.schemas, Schema) else list(self.schemas.values())
-
-    @contextmanager
-    def using_all_cores(self, units_per_case: int = 1) -> Iterator[None]:
-        # A user's function may keep state, or be costly to import, so it stays in this process.
-        if not any(rule.function for schema in self.distinct_schemas for _, rule in schema.root.walk()):
-            self.batches.start_helpers(self.schemas, len(self.dataset) * units_per_case)
-        with closing(self.batches):
-            yield
 
     def schema_of(self, case: Case) -> Schema:
         return self.grader.judge(case).columns.schema
@@ -59,13 +44,15 @@ class Project:
         self.files += [str(path), *predictions.files]
         if predictions.is_spreadsheet:
             rows = Repeatable(lambda: (row for row, _ in predictions.contents))
-            self.grader = Grader(self.schemas, self.dataset.labels, source_text, rows)
+            self.grader = Grader(self.grader.schemas, self.dataset.labels, source_text, rows)
         return predictions
 
     def stamp(self, result: RunResult) -> RunResult:
         """Record the rules in force, so that runs under different ones are never compared in silence."""
-        statements = list(dict.fromkeys(line for schema in self.distinct_schemas for line in schema.statements()))
-        declared = {fold_name(column) for schema in self.distinct_schemas for column, _ in schema.root.walk()}
+        statements = list(
+            dict.fromkeys(line for schema in self.grader.distinct_schemas for line in schema.statements())
+        )
+        declared = {fold_name(column) for schema in self.grader.distinct_schemas for column, _ in schema.root.walk()}
         result.rules = statements[:_MOST_STATEMENTS]
         if len(statements) > _MOST_STATEMENTS:
             result.rules.append(f"and {len(statements) - _MOST_STATEMENTS} more")
@@ -85,6 +72,7 @@ def load_project(
     limit: int | None = None,
     need_documents: bool = True,
     need_labels: bool = True,
+    batches: Batches | None = None,
 ) -> Project:
     if date_order not in (None, *DATE_ORDERS) or decimal not in (None, *DECIMAL_MARKS):
         raise InputError(f"date_order must be one of {DATE_ORDERS}, and decimal one of {DECIMAL_MARKS}")
@@ -96,7 +84,7 @@ def load_project(
         raise InputError(f"give either {'--docs and ' * need_documents}--labels, or --dataset")
     cases.limit = limit
     files = list(cases.files)
-    schemas: Schema | dict[str, Schema]
+    schemas: Schemas
     if isinstance(schema, str | Path) and Path(schema).is_dir():
         paths = _schema_files(Path(schema), cases)
         schemas = {case_id: load_schema(path) for case_id, path in zip(cases.ids, paths, strict=True)}
@@ -104,8 +92,8 @@ def load_project(
     else:
         schemas = load_schema(schema)
         files += [str(schema)] if isinstance(schema, str | Path) else []
-    project = Project(cases, schemas, Grader(schemas, cases.labels, source_text), files)
-    for one in project.distinct_schemas:
+    project = Project(cases, Grader(schemas, cases.labels, source_text), files, batches or Batches())
+    for one in project.grader.distinct_schemas:
         one.date_order, one.decimal = date_order or one.date_order, decimal or one.decimal
     if cases.is_texts and isinstance(schemas, Schema) and schemas.fields:
         cases.case = _with_declared_fields(cases.case, schemas, project.notes)

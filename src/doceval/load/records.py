@@ -47,9 +47,10 @@ def take(row: Record, name: str, default: Any = None) -> Any:
 
 def take_id(row: Record, name: str, path: Path, line: int) -> str:
     value = take(row, name)
-    if value is None or type(value) in (dict, list, bool) or not str(value).strip():
+    text = "" if value is None or type(value) in (dict, list, bool) else str(value).strip()
+    if not text:
         raise InputError(f"{path}, line {line}: {name!r} is missing or empty")
-    return str(value).strip()
+    return text
 
 
 def take_group(row: Record, name: str, where: str) -> Record:
@@ -105,10 +106,11 @@ class Records:
         return self.files[index] if self.files else f"{self.path}, line {self._lines[index]}"
 
     def _read_manifest(self) -> None:
+        path = str(self.path)
         for line, row in read_rows(self.path, "filename"):
             self.names.append(take_id(row, "filename", self.path, line))
             self._lines.append(line)
-            self.contents.append(split_metadata(row, f"{self.path}, line {line}"))
+            self.contents.append(split_metadata(row, f"{path}, line {line}"))
 
     def _read_folder(self, role: str) -> None:
         for name, file in json_files(self.path).items():

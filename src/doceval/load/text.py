@@ -13,15 +13,23 @@ from doceval.jsontext import DuplicateKeyError, decode
 
 log = logging.getLogger("doceval")
 
+_READ_ONLY = os.O_RDONLY | getattr(os, "O_BINARY", 0)
 _ENCODINGS = ["ascii", "utf_8", "utf_16", "cp1252", "gb18030"]
 
 
 def read_bytes(path: str | os.PathLike[str]) -> bytes:
+    """Without a file object, which takes as long to make as a small document takes to read."""
     try:
-        with open(path, "rb", buffering=0) as file:
-            if os.fstat(file.fileno()).st_size > MAX_FILE_BYTES:
+        descriptor = os.open(path, _READ_ONLY)
+        try:
+            if (size := os.fstat(descriptor).st_size) > MAX_FILE_BYTES:
                 raise InputError(f"{path}: the file is larger than the limit of {MAX_FILE_BYTES >> 30} GB")
-            return file.readall()
+            chunks = [os.read(descriptor, size)]
+            while chunk := os.read(descriptor, 1 << 12):
+                chunks.append(chunk)
+            return b"".join(chunks)
+        finally:
+            os.close(descriptor)
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}") from None
 

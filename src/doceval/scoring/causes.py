@@ -78,20 +78,18 @@ def _is_another_fields(judge: Judge, part: Part, key: str, output: Reading, spel
     # Many fields hold 0, 1 or a boolean, so finding one elsewhere shows nothing.
     if output.kind is BOOLEAN or output.key in (0, 1):
         return False
-    columns, wanted = part.columns, output.key
+    others = [(other, value) for other, value in part.label.items() if other != key]
     if output.kind is TEXT:
         # Texts need no reading, which is the slow part.
-        return any(
-            type(value) is str and fold(value) == spelled and other != key for other, value in part.label.items()
-        )
-    return any(
-        other != key and _may_be_figure(value) and judge.read(columns[other], value).key == wanted
-        for other, value in part.label.items()
-    )
-
-
-def _may_be_figure(value: Any) -> bool:
-    return type(value) is not str or not value.replace(" ", "").isalpha() or not value.isascii()
+        return spelled in [fold(value) for _, value in others if type(value) is str]
+    # Any ASCII spelling of a date has its year's last digits, and of a number, each of its significant ones.
+    digits = set(f"{magnitude(output):f}".strip("-0.").replace(".", "")[:8] if output.kind is NUMBER else "")
+    year = f"{output.key.year % 100:02}" if isinstance(output.key, dt.date) else ""
+    for other, value in others:
+        is_ruled_out = type(value) is str and value.isascii() and not (year in value and digits.issubset(value))
+        if not is_ruled_out and judge.read(part.columns[other], value).key == output.key:
+            return True
+    return False
 
 
 def _cause(judge: Judge, part: Part, key: str, result: FieldResult) -> str | None:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Sequence
 from doceval.errors import LimitError
 from doceval.jsontext import decode_own
 from doceval.model import ANSWERED, CONTENT_ERROR, Answer, Case, Graded, Outcome, Record, ReplyCheck
-from doceval.rules import Schema
+from doceval.rules import Schema, Schemas
 from doceval.scoring.causes import explain
 from doceval.scoring.columns import Columns, align, flatten
 from doceval.scoring.conventions import Conventions
@@ -22,19 +22,26 @@ _EMPTY_LABEL = (Outcome.RIGHT_EMPTY, Outcome.MISSED_EMPTY, Outcome.FILLED)
 class Grader:
     def __init__(
         self,
-        schemas: Schema | dict[str, Schema],
+        schemas: Schemas,
         labels: Iterable[Record],
         text_of: Callable[[Case], str | None],
         spreadsheet: Iterable[Record] = (),
     ) -> None:
-        """`schemas` is one for all cases, or one for each case id."""
-        self._schemas, self._text_of = schemas, text_of
+        self.schemas, self._text_of = schemas, text_of
         shared = schemas if isinstance(schemas, Schema) else Schema()
         self.conventions = Conventions(Columns(shared, shared.root), labels, spreadsheet)
         self._judges: dict[Schema, Judge] = {}
 
+    @property
+    def distinct_schemas(self) -> list[Schema]:
+        return [self.schemas] if isinstance(self.schemas, Schema) else list(self.schemas.values())
+
+    @property
+    def calls_user_code(self) -> bool:
+        return any(rule.function for schema in self.distinct_schemas for _, rule in schema.root.walk())
+
     def judge(self, case: Case) -> Judge:
-        schema = self._schemas if isinstance(self._schemas, Schema) else self._schemas[case.id]
+        schema = self.schemas if isinstance(self.schemas, Schema) else self.schemas[case.id]
         if schema not in self._judges:
             self._judges[schema] = Judge(Columns(schema, schema.root), (), self.conventions)
         return self._judges[schema]
