@@ -159,6 +159,17 @@ def test_a_retry_waits(folder, service, project, header):
     assert service.requests[1].at >= service.requests[0].at + 1
 
 
+def test_a_dropped_connection_is_retried(folder, service, project):
+    def respond(request):
+        if not service.requests[1:]:
+            raise ConnectionResetError
+        return service.answer(request)
+
+    project(1)
+    service.respond = respond
+    assert (counts(folder.run(OPENAI)), len(service.requests)) == ({"answered": 1}, 2)
+
+
 def test_a_timeout_is_retried(folder, service, project):
     project(1, timeout_s=1)
     service.respond = lambda request: (wait_for(lambda: service.requests[1:]), service.answer(request))[1]

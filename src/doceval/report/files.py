@@ -1,6 +1,7 @@
 """Write a report whole or not at all, and never over an input."""
 
 import os
+import shutil
 import tempfile
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
@@ -62,6 +63,8 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
         with open(draft, "ab", buffering=1 << 18) as file:
             yield file
         if draft != path:
+            if target.exists():
+                shutil.copymode(target, draft)
             os.replace(draft, target)
     except OSError as error:
         raise InputError(f"{path}: cannot write ({error.strerror})") from None
