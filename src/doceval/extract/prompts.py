@@ -16,7 +16,8 @@ ATTACHED = "(attached)"
 _SHAPE = '{"fields": {"%s": {"value": ..., "status": "stated", "evidence": ["%s"]}}}'
 _ENVELOPE = {
     "en": (
-        f"Reply with one JSON object and nothing else, in this form:\n{_SHAPE % ('FIELD NAME', 'WORDS COPIED FROM THE DOCUMENT')}\n"
+        f"Reply with one JSON object and nothing else, in this form:\n"
+        f"{_SHAPE % ('FIELD NAME', 'WORDS COPIED FROM THE DOCUMENT')}\n"
         "Copy each quote from the document word for word. Give a list one quote for each item.\n"
         'For a field that the document does not state, give {"value": %s, "status": "not_stated", "evidence": []}.\n'
         "Fields:"
