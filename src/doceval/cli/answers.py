@@ -18,7 +18,7 @@ from doceval.cli.common import (
     warn,
 )
 
-_EVALUATION_FILES = ("summary.json", "summary.md", "report.json", "report.html", "units.csv", "fields.csv")
+_EVALUATION_FILES = ("report.json", "report.html", "summary.json", "summary.md", "units.csv", "fields.csv")
 
 
 @click.command("import-results")
@@ -75,6 +75,7 @@ def evaluate(results: Path, output: Path, language: str, gates: Any, **data: Any
     from doceval.harness.batches import all_cores
     from doceval.harness.comparing import compare_results
     from doceval.harness.evaluating import UnitTable
+    from doceval.harness.gates import check_gates
     from doceval.harness.project import load_project
     from doceval.harness.saved import evaluate_folder, open_results
     from doceval.report.csvfiles import csv_files, csv_rows
@@ -85,8 +86,8 @@ def evaluate(results: Path, output: Path, language: str, gates: Any, **data: Any
     reports = Reports(None, output / "report.json", output / "report.html", gates)
     with all_cores(results) as batches, open_results(results) as folder:
         project = load_project(**data, batches=batches)
-        reports.check(project, [data["labels"]])
-        check_outputs([output / name for name in _EVALUATION_FILES], project.files)
+        check_gates(project, gates)
+        check_outputs([output / name for name in _EVALUATION_FILES], project.files, [data["labels"]])
         with csv_files(output) as write:
             runs, summary = evaluate_folder(project, folder, UnitTable(partial(csv_rows, language), write))
     comparison = compare_results(runs) if len(runs) > 1 else None

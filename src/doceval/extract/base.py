@@ -39,7 +39,7 @@ def backoff(retry: int) -> float:
     """Seconds before the first retry, the second, and so on: 1, 2, 4, 8, 8..., with jitter."""
     import random
 
-    return float(min(2 ** min(retry, 3), 8) * random.uniform(1, 1.25))
+    return float(2 ** min(retry, 3) * random.uniform(1, 1.25))
 
 
 def in_thread(function: Callable[..., object], *arguments: Any) -> threading.Thread:

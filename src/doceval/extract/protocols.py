@@ -111,7 +111,7 @@ PROTOCOLS: dict[str, OpenAI | Anthropic] = {"openai": OpenAI(), "anthropic": Ant
 
 def request_settings(config: ModelConfig, schema: Record | None) -> Record:
     """All of a request's body but its messages."""
-    settings = PROTOCOLS[config.adapter].settings(config, schema if config.structured_output else None)
+    settings = PROTOCOLS[config.adapter].settings(config, schema)
     return (
         {"model": config.model}
         | {key: value for key, value in settings.items() if value is not None}

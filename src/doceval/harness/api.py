@@ -68,7 +68,7 @@ def _columns_for(source: Any) -> Columns:
     """Callers pass one schema for many documents, so it is read once, and again if it changes."""
     if not isinstance(source, dict):
         is_file = isinstance(source, str | os.PathLike) and os.path.exists(source)
-        return _compile(source, (info := os.stat(source), info.st_mtime_ns) if is_file else None)
+        return _compile(source, _file_version(os.stat(source)) if is_file else None)
     for known, columns in _recent_dicts:
         if known == source:
             return columns
@@ -76,6 +76,11 @@ def _columns_for(source: Any) -> Columns:
     columns = _compile.__wrapped__(known)
     _recent_dicts[:] = [(known, columns), *_recent_dicts[:63]]
     return columns
+
+
+def _file_version(info: os.stat_result) -> tuple[int, ...]:
+    """Without the access time, which reading the file changes."""
+    return info.st_dev, info.st_ino, info.st_size, info.st_mtime_ns, info.st_ctime_ns
 
 
 class _CallbackWatcher(Watcher):

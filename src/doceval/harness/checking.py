@@ -105,7 +105,7 @@ def _misspelt(uses: Counter[str], project: Project) -> Iterator[tuple[str, str]]
     from rapidfuzz.distance import OSA
     from rapidfuzz.process import extractOne
 
-    declared = {fold_name(name): name for schema in project.grader.distinct_schemas for name, _ in schema.root.walk()}
+    declared = project.declared_columns()
     for name, count in uses.items():
         if fold_name(name) in declared:
             continue

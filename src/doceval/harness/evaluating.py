@@ -10,7 +10,7 @@ from doceval.harness.batches import Item, Render
 from doceval.harness.collecting import sha256
 from doceval.harness.project import Project
 from doceval.jsontext import scrub
-from doceval.load.datasets import source_bytes
+from doceval.load.datasets import NO_LABEL, source_bytes
 from doceval.load.names import pair_names
 from doceval.load.records import Records
 from doceval.load.reports import spool_of_documents
@@ -104,14 +104,13 @@ def evaluate_predictions(project: Project, predictions: Records, name: str | Non
     if not any(is_paired):
         raise InputError(f"{predictions.path}: no prediction has the name of a label, such as {dataset.names[0]!r}")
     unpaired = [
-        {"filename": other, "error": "No matching label file found"}
+        {"filename": other, "error": NO_LABEL}
         for other, paired in zip(predictions.names, is_paired, strict=True)
         if not paired
     ]
     items = (_prediction(case, predictions, partner) for case, partner in zip(dataset, partners, strict=False))
-    return _add_up(project, Variant(FUNCTION_ADAPTER, scrub(name or predictions.path.resolve().stem)), items, unpaired)[
-        0
-    ]
+    variant = Variant(FUNCTION_ADAPTER, scrub(name or predictions.path.resolve().stem))
+    return _add_up(project, variant, items, unpaired)[0]
 
 
 def _prediction(case: Case, predictions: Records, index: int | None) -> Item:

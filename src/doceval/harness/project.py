@@ -47,12 +47,16 @@ class Project:
             self.grader = Grader(self.grader.schemas, self.dataset.labels, source_text, rows)
         return predictions
 
+    def declared_columns(self) -> dict[str, str]:
+        """The columns of every schema, by their folded names."""
+        return {fold_name(name): name for schema in self.grader.distinct_schemas for name, _ in schema.root.walk()}
+
     def stamp(self, result: RunResult) -> RunResult:
         """Record the rules in force, so that runs under different ones are never compared in silence."""
         statements = list(
             dict.fromkeys(line for schema in self.grader.distinct_schemas for line in schema.statements())
         )
-        declared = {fold_name(column) for schema in self.grader.distinct_schemas for column, _ in schema.root.walk()}
+        declared = self.declared_columns()
         result.rules = statements[:_MOST_STATEMENTS]
         if len(statements) > _MOST_STATEMENTS:
             result.rules.append(f"and {len(statements) - _MOST_STATEMENTS} more")

@@ -18,6 +18,8 @@ from doceval.spool import Spool
 
 log = logging.getLogger("doceval")
 
+NO_LABEL = "No matching label file found"
+
 
 @dataclass
 class Dataset:
@@ -81,7 +83,7 @@ def load_documents(docs: Path | None, labels: Path, *, need_documents: bool = Tr
         order.sort(key=ids.__getitem__)
         taken = set(partners)
         unpaired += [
-            {"filename": scrub(os.path.basename(name)), "error": "No matching label file found"}
+            {"filename": scrub(os.path.basename(name)), "error": NO_LABEL}
             for index, name in enumerate(found)
             if index not in taken
         ]
@@ -145,7 +147,7 @@ def load_texts(path: Path, *, need_labels: bool = True) -> Dataset:
     cases: Spool[tuple[Record, Record, str]] = Spool()
     for line, row in read_rows(path, "id"):
         where = f"{path}, line {line}"
-        case_id, text = take_id(row, "id", path, line), take(row, "text")
+        case_id, text = take_id(row, "id", where), take(row, "text")
         if lines.setdefault(case_id, line) != line:
             raise InputError(f"{where}: the id {case_id!r} is repeated; it is also on line {lines[case_id]}")
         if type(text) is not str:

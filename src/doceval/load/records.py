@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from doceval.errors import InputError
-from doceval.load.tables import TABLES, read_table
+from doceval.load.tables import TABLES, WORKBOOKS, read_csv, read_workbook
 from doceval.load.text import is_stray, json_files, lines_of, parse_json, read_json, read_text
 from doceval.model import Record
 from doceval.rules import fold_name
@@ -21,12 +21,13 @@ _META = "__meta__"
 
 def read_rows(path: Path, id_column: str) -> Iterator[tuple[int, Record]]:
     """Yield the objects of a JSONL file or the rows of a table, each with its line."""
-    if path.suffix.lower() in TABLES and path.suffix.lower() != ".txt":
-        yield from read_table(path, id_column)
+    suffix = path.suffix.lower()
+    if suffix in WORKBOOKS:
+        yield from read_workbook(path, id_column)
         return
     text = read_text(path)
-    if path.suffix.lower() == ".txt" and not text.lstrip().startswith("{"):
-        yield from read_table(path, id_column)
+    if suffix in TABLES and not (suffix == ".txt" and text.lstrip().startswith("{")):
+        yield from read_csv(text, path, id_column)
         return
     for number, line in enumerate(lines_of(text), 1):
         if content := line.strip():
@@ -38,18 +39,18 @@ def read_rows(path: Path, id_column: str) -> Iterator[tuple[int, Record]]:
             yield number, row
 
 
-def take(row: Record, name: str, default: Any = None) -> Any:
+def take(row: Record, name: str) -> Any:
     """Remove a column from a row, whatever its letter case."""
     if name in row:
         return row.pop(name)
-    return next((row.pop(key) for key in list(row) if key.strip().casefold() == name), default)
+    return next((row.pop(key) for key in list(row) if key.strip().casefold() == name), None)
 
 
-def take_id(row: Record, name: str, path: Path, line: int) -> str:
+def take_id(row: Record, name: str, where: str) -> str:
     value = take(row, name)
     text = "" if value is None or type(value) in (dict, list, bool) else str(value).strip()
     if not text:
-        raise InputError(f"{path}, line {line}: {name!r} is missing or empty")
+        raise InputError(f"{where}: {name!r} is missing or empty")
     return text
 
 
@@ -108,9 +109,10 @@ class Records:
     def _read_manifest(self) -> None:
         path = str(self.path)
         for line, row in read_rows(self.path, "filename"):
-            self.names.append(take_id(row, "filename", self.path, line))
+            where = f"{path}, line {line}"
+            self.names.append(take_id(row, "filename", where))
             self._lines.append(line)
-            self.contents.append(split_metadata(row, f"{path}, line {line}"))
+            self.contents.append(split_metadata(row, where))
 
     def _read_folder(self, role: str) -> None:
         for name, file in json_files(self.path).items():

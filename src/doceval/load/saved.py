@@ -9,7 +9,7 @@ import msgspec
 from doceval.errors import InputError
 from doceval.jsontext import encode
 from doceval.load.records import read_rows, take_id
-from doceval.load.text import json_files, parse_json, read_bytes, to_text
+from doceval.load.text import json_files, parse_json, read_text
 from doceval.model import ANSWERED, CONTENT_ERROR, Answer, Record, Variant
 
 
@@ -59,7 +59,7 @@ def read_import(path: Path) -> Iterator[tuple[Variant, Answer]]:
     seen: dict[tuple[Variant, str, int], tuple[int, int]] = {}
     for line, row in read_rows(path, "id"):
         where = f"{path}, line {line}"
-        variant, answer = _read_row(take_id(row, "id", path, line), row, where)
+        variant, answer = _read_row(take_id(row, "id", where), row, where)
         first_line, first = seen.setdefault((variant, answer.case_id, answer.repeat), (line, hash(answer.response)))
         if first != hash(answer.response):
             raise InputError(f"{where}: line {first_line} has a different answer for this id, prompt, model and repeat")
@@ -81,7 +81,7 @@ def export_row(variant: Variant, answer: Answer) -> Record:
 def read_unit_files(folder: Path) -> Iterator[tuple[Variant, Answer, str]]:
     """Yield each unit with the hash of its rendered prompt."""
     for file in json_files(folder).values() if folder.is_dir() else ():
-        text = to_text(read_bytes(file), file)
+        text = read_text(file)
         unit = parse_json(text, file, 1) if '"record_id"' in text else None
         if isinstance(unit, dict) and "record_id" in unit:
             variant, answer = _read_row(

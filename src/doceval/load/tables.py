@@ -12,7 +12,7 @@ from typing import Any
 
 from doceval.errors import MAX_FILE_BYTES, MAX_RECORD_CHARS, InputError, LimitError
 from doceval.jsontext import decode
-from doceval.load.text import lines_of, read_bytes, read_text
+from doceval.load.text import lines_of, read_bytes
 from doceval.model import Record
 from doceval.rules import fold_name
 
@@ -27,9 +27,16 @@ _SEPARATOR_LINE = re.compile(r'"?sep=(.)"?[,;\t ]*(?=[\r\n])', re.IGNORECASE)
 _TEXT_COLUMNS = ("text", "response")
 
 
-def read_table(path: Path, id_column: str) -> Iterator[tuple[int, Record]]:
+def read_csv(text: str, path: Path, id_column: str) -> Iterator[tuple[int, Record]]:
+    return _records(_csv_rows(text, path, id_column), path, id_column)
+
+
+def read_workbook(path: Path, id_column: str) -> Iterator[tuple[int, Record]]:
+    return _records(_sheet_rows(path, id_column), path, id_column)
+
+
+def _records(rows: Rows, path: Path, id_column: str) -> Iterator[tuple[int, Record]]:
     """Yield each row with its line. The header is the first row that has `id_column`."""
-    rows = _sheet_rows(path, id_column) if path.suffix.lower() in WORKBOOKS else _csv_rows(path, id_column)
     header_line, header = _find_header(rows, id_column) or (0, [])
     if not header:
         raise InputError(f"{path}, line 1: no header row with a {id_column!r} column")
@@ -88,8 +95,7 @@ def _read_cell(cell: Any, where: str) -> Any:
     return cell
 
 
-def _csv_rows(path: Path, id_column: str) -> Rows:
-    text = read_text(path)
+def _csv_rows(text: str, path: Path, id_column: str) -> Rows:
     csv.field_size_limit(MAX_RECORD_CHARS)
 
     def reader(delimiter: str, strict: bool) -> Any:

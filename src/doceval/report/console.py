@@ -43,7 +43,7 @@ def run_summary(results: list[RunResult], comparison: Comparison | None) -> Iter
 
 
 def _one_run(result: RunResult) -> Iterator[str]:
-    accuracy = percent(result.fields_correct / max(result.fields_total, 1))
+    accuracy = words.overall(result)
     yield f"Overall: {result.fields_correct}/{result.fields_total} fields correct ({accuracy})"
     yield from (f"Successful: {result.successful}  Failed: {result.failed}", "")
     if result.failure_modes:

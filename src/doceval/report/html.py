@@ -53,7 +53,7 @@ def write_html(path: Path, results: list[RunResult], comparison: Comparison | No
 
 
 def _headline(result: RunResult) -> str:
-    accuracy = words.percent(result.fields_correct / max(result.fields_total, 1))
+    accuracy = words.overall(result)
     interval = words.span(result.accuracy_interval)
     return f"{result.extractor_name} gets {accuracy} of fields right (95% interval {interval})."
 
@@ -61,9 +61,7 @@ def _headline(result: RunResult) -> str:
 def _run(result: RunResult, share: int, folder: Path) -> dict[str, Any]:
     by_field = {name: replace(stats, examples=[]) for name, stats in result.by_field.items()}
     return {
-        "result": replace(
-            result, documents=[], errors=result.errors[: len(result.errors) - result.failed][:200], by_field=by_field
-        ),
+        "result": replace(result, documents=[], errors=words.unpaired(result)[:200], by_field=by_field),
         "figures": words.side_figures(result)[1:],
         "cautions": words.cautions(result),
         "units": len(result.documents),

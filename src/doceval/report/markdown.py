@@ -83,7 +83,7 @@ def _run(result: RunResult) -> Iterator[str]:
 
 
 def _summary(result: RunResult) -> Iterator[str]:
-    accuracy = percent(result.fields_correct / max(result.fields_total, 1))
+    accuracy = words.overall(result)
     yield f"- **Overall accuracy: {accuracy}** ({result.fields_correct}/{result.fields_total} fields correct)"
     yield from (f"- {name}: {figure}" for name, figure in words.side_figures(result))
     yield f"- Perfect documents: {result.perfect_documents}/{result.successful + result.failed}"

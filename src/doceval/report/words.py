@@ -34,6 +34,11 @@ def percent(share: float | None, places: int = 1) -> str:
     return f"{min(share, 1 - 10 ** -(places + 2)) if share < 1 else share:.{places}%}"
 
 
+def overall(result: RunResult) -> str:
+    """From the counts, as rounding `overall_accuracy` again could move the last digit."""
+    return percent(result.fields_correct / max(result.fields_total, 1))
+
+
 def span(interval: Interval) -> str:
     return f"{percent(interval[0])[:-1]}–{percent(interval[1])}"
 
@@ -105,11 +110,16 @@ _CAUTIONS = {
 }
 
 
+def unpaired(result: RunResult) -> list[dict[str, str]]:
+    """A run's errors start with what was not paired, and end with its failed units."""
+    return result.errors[: len(result.errors) - result.failed]
+
+
 def cautions(result: RunResult, language: str = "en") -> list[str]:
     """What a reader must know before trusting the headline."""
     unfilled = [name for name, stats in result.by_field.items() if stats.precision is None and stats.recall == 0]
     names = {
-        "unpaired": [error["filename"] for error in result.errors[: len(result.errors) - result.failed]],
+        "unpaired": [error["filename"] for error in unpaired(result)],
         "unscored": list(result.unscored_keys),
         "unfilled": unfilled if result.successful else [],
     }

@@ -5,7 +5,7 @@ from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from itertools import combinations
 
 from doceval.model import column_of
-from doceval.stats.intervals import Paired, accuracy_interval, holm, paired_test
+from doceval.stats.intervals import Paired, accuracy_interval, holm, paired_test, pooled
 from doceval.stats.totals import ratio
 from doceval.types import (
     SIGNIFICANCE,
@@ -119,7 +119,7 @@ def compare(
         histogram = Counter[tuple[int, int]]()
         for counts, number in totals.items():
             histogram[counts[at]] += number
-        accuracy = ratio(*(sum(key[side] * number for key, number in histogram.items()) for side in (0, 1))) or 0.0
+        accuracy = ratio(*pooled(histogram)) or 0.0
         tied = [gap.b if gap.a == names[at] else gap.a for gap in gaps if names[at] in (gap.a, gap.b) and not gap.real]
         mean = round(accuracies[at] / totals.total(), 4)
         figures = accuracy, accuracy_interval(histogram), mean, failed[at], run.avg_cost_per_doc_usd, run.mean_latency_s

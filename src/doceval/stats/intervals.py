@@ -15,6 +15,12 @@ _Z_95, _Z_POWER_80 = 1.959964, 0.841621
 _PSEUDO_DOCUMENTS = 2
 
 
+def pooled(counts: Counts) -> tuple[int, int]:
+    """The correct fields and all fields of the documents together."""
+    correct = sum(right * number for (right, _), number in counts.items())
+    return correct, sum(size * number for (_, size), number in counts.items())
+
+
 def _t_95(degrees: int) -> float:
     """Student's t by Wallace's transform, which is within 0.5% from 4 degrees of freedom and errs wide below."""
     return math.sqrt(degrees * math.expm1((_Z_95 * (8 * degrees + 3) / (8 * degrees + 1)) ** 2 / degrees))
@@ -36,8 +42,8 @@ def accuracy_interval(counts: Counts) -> Interval:
     documents = sum(counts.values())
     if not documents:
         return 0.0, 1.0
-    total = sum(size * number for (_, size), number in counts.items())
-    accuracy = sum(correct * number for (correct, _), number in counts.items()) / total
+    correct, total = pooled(counts)
+    accuracy = correct / total
     # With no spread to measure, each document counts as one observation, less for uneven sizes.
     worth = total**2 / sum(size * size * number for (_, size), number in counts.items())
     if documents > 1 and 0 < accuracy < 1:

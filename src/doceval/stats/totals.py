@@ -10,7 +10,7 @@ from msgspec import Struct
 from msgspec.structs import astuple
 
 from doceval.model import Graded, Outcome, slice_names
-from doceval.stats.intervals import accuracy_interval
+from doceval.stats.intervals import accuracy_interval, pooled
 from doceval.types import DocResult, FieldStats, Fix, RunResult, Slice
 
 _EXAMPLES, _HARDEST, _FIXES = 3, 5, 50
@@ -64,7 +64,7 @@ class Totals:
         correct = total = 0
         shape: list[tuple[str, int]] = []
         for unit in units:
-            self._add_unit(unit, unit.result)
+            self._add_unit(unit)
             correct += unit.result.fields_correct
             total += unit.result.fields_total
             shape += unit.outcomes
@@ -93,8 +93,9 @@ class Totals:
                 if len(self._slices[key]) <= _MOST_SLICES:
                     self._slices[key][value].update(histogram)
 
-    def _add_unit(self, unit: Graded, result: DocResult) -> None:
-        sums, correct, total = self._sums, result.fields_correct, result.fields_total
+    def _add_unit(self, unit: Graded) -> None:
+        sums, result = self._sums, unit.result
+        correct, total = result.fields_correct, result.fields_total
         accuracy = correct / total if total else float(result.error is None)
         sums.accuracies += accuracy
         sums.label_fields += unit.label_fields
@@ -114,11 +115,12 @@ class Totals:
         if unit.unscored:
             self._unscored.update(set(unit.unscored))
         if correct < total:
-            self._add_mismatches(unit, result)
+            self._add_mismatches(unit)
             self._hardest.append((accuracy, sums.units))
         sums.units += 1
 
-    def _add_mismatches(self, unit: Graded, result: DocResult) -> None:
+    def _add_mismatches(self, unit: Graded) -> None:
+        result = unit.result
         for field, (column, _) in zip(result.fields, unit.outcomes, strict=True):
             if field.failure_mode:
                 self._mismatches[column, field.failure_mode, field.cause, field.in_source] += 1
@@ -142,7 +144,7 @@ class Totals:
         self, run_id: str, name: str, documents: Sequence[DocResult], unpaired: list[dict[str, str]]
     ) -> RunResult:
         self._add_shapes()
-        correct, total = _counts(self._documents)
+        correct, total = pooled(self._documents)
         sums, cases = self._sums, self._documents.total()
         modes, causes, fixes, in_source = (
             Counter[str](),
@@ -195,20 +197,14 @@ class Totals:
     def _field_stats(self, column: str) -> FieldStats:
         histogram = self._columns[column]
         figures = accuracy_interval(histogram), *_precision_recall(self._outcomes[column])
-        correct, total = _counts(histogram)
+        correct, total = pooled(histogram)
         return FieldStats(correct, total, {}, self._examples[column], *figures)
-
-
-def _counts(histogram: Histogram) -> tuple[int, int]:
-    return sum(key[0] * count for key, count in histogram.items()), sum(
-        key[1] * count for key, count in histogram.items()
-    )
 
 
 def _slices(groups: dict[str, Histogram]) -> list[Slice]:
     slices = []
     for value, histogram in groups.items():
-        correct, total = _counts(histogram)
+        correct, total = pooled(histogram)
         slices.append(
             Slice(value, histogram.total(), correct, total, ratio(correct, total) or 0.0, accuracy_interval(histogram))
         )
