@@ -74,7 +74,7 @@ def test_exported_answers_import_as_they_were(folder):
 def test_a_run_folder_of_format_1_opens(folder):
     (folder / "run").mkdir()
     database = sqlite3.connect(folder / "run/run.sqlite")
-    database.executescript((TESTS / "fixtures/run-format-1.sql").read_text("utf-8"))
+    database.executescript((TESTS / "fixtures/format-1/imported.sql").read_text("utf-8"))
     database.close()
     folder.run(f"{EVALUATE} run")
     assert_expected(folder)
