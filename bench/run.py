@@ -98,26 +98,26 @@ def show(work: str, ours: Measured, peer_name: str, peer: Measured, target: str)
     )
 
 
-def scoring(kind: str, size: int, peer: str, target: str, our_tool: str = "ours") -> None:
+def scoring(kind: str, size: int, peer: str, target: str) -> None:
     folder = workload(kind, size)
 
-    def side(environment: str, tool: str) -> Callable[[], Measured]:
+    def side(tool: str) -> Callable[[], Measured]:
         def run() -> Measured:
-            measured = measure(folder, [program(environment, "python"), BENCH / "score_with.py", tool, folder])
+            measured = measure(folder, [program(tool, "python"), BENCH / "score_with.py", tool, folder])
             return measured._replace(seconds=json.loads(measured.output)["seconds"])
 
         return run
 
-    ours, theirs = best(side("ours", our_tool), side(peer, "compare_dicts" if peer == "doceval" else peer))
+    ours, theirs = best(side("ours"), side(peer))
     check(folder, json.loads(ours.output)["fields_correct"])
-    show(f"`{'doceval.score' if our_tool == 'ours' else our_tool}`, {kind} {size:,}", ours, peer, theirs, target)
+    show(f"`doceval.score`, {kind} {size:,}", ours, peer, theirs, target)
 
 
 def whole_run(environment: str) -> Measured:
     folder = workload("files", 20_000)
-    flags = "--docs docs --labels labels.jsonl --extractor echo:extract --quiet --output out/r.md --json-out out/r.json"
+    flags = "--docs docs --labels labels.jsonl --extractor echo:extract"
     measured = measure(folder, [program(environment, "doceval"), "run", *flags.split()])
-    check(folder, reported(folder / "out/r.json"))
+    check(folder, int(measured.output.partition("Overall: ")[2].partition("/")[0]))
     return measured
 
 
@@ -136,7 +136,7 @@ def files() -> None:
         lambda: evaluation(answers, "import-results --input answers.jsonl --output out/run"),
     )
     show("`doceval run`, files 20,000", ours, "doceval", peer, "2x")
-    show("`import-results` + `evaluate`, answers 20,000", imported, "the run above", peer, "1x")
+    show("`import-results` + `evaluate`, answers 20,000", imported, "the run above", peer, "0.67x")
 
 
 def overlap() -> None:
@@ -172,7 +172,7 @@ def calls() -> None:
         )
     finally:
         service.terminate()
-    show("`run` + `evaluate`, 1,000 calls of 50 ms", ours, "Inspect", peer, "8x")
+    show("`run` + `evaluate`, 1,000 calls of 50 ms", ours, "Inspect", peer, "none")
 
 
 def start_up() -> None:
@@ -227,12 +227,15 @@ def small() -> None:
 
 def library() -> None:
     folder = workload("files", 20_000)
-    code = "import doceval, echo; print(doceval.run_eval('docs', 'labels.jsonl', echo.extract).fields_correct)"
+    code = (
+        "import doceval, echo; result = doceval.run_eval('docs', 'labels.jsonl', echo.extract); "
+        "print(sum(verdict.match for document in result.documents for verdict in document.fields))"
+    )
     ours, peer = best(
         *(lambda name=name: measure(folder, [program(name, "python"), "-c", code]) for name in ("ours", "doceval"))
     )
     check(folder, int(ours.output))
-    show("`run_eval`, files 20,000", ours, "doceval", peer, "none")
+    show("`run_eval`, files 20,000", ours, "doceval", peer, "2x")
 
 
 def mcp() -> None:
@@ -269,9 +272,8 @@ def without_peers() -> None:
 
 ROWS: dict[str, Callable[[], None]] = {
     "flat": lambda: scoring("flat", 20_000, "doceval", "2x"),
-    "fields": lambda: scoring("flat", 20_000, "doceval", "none", "compare_dicts"),
-    "nested": lambda: scoring("nested", 500, "omni", "20x"),
-    "table": lambda: scoring("table", 5000, "omni", "10x, a quarter of the memory"),
+    "nested": lambda: scoring("nested", 500, "omni", "25x"),
+    "table": lambda: scoring("table", 5000, "omni", "30x"),
     "files": files,
     "overlap": overlap,
     "calls": calls,

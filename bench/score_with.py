@@ -1,6 +1,7 @@
 """Time one scorer on a workload, in that scorer's own environment: score_with.py TOOL FOLDER.
 
-The clock starts after the tool's own import and covers every document once, so lazy imports and cold caches count.
+Every verdict is read, with its failure mode. The clock starts after the tool's own import and covers every
+document once, so lazy imports and cold caches count.
 """
 
 import json
@@ -11,15 +12,19 @@ from pathlib import Path
 from typing import Any
 
 
+def count_right(verdicts: list[Any]) -> int:
+    return sum(verdict.match and not verdict.failure_mode for verdict in verdicts)
+
+
 def scorer(tool: str, schema: dict[str, Any]) -> Callable[[Any, Any], int]:
     if tool == "ours":
         from doceval import score
 
-        return lambda label, output: score(label, output).fields_correct
-    if tool == "compare_dicts":
+        return lambda label, output: count_right(score(label, output).fields)
+    if tool == "doceval":
         from doceval.compare import compare_dicts
 
-        return lambda label, output: sum(field.match for field in compare_dicts(label, output))
+        return lambda label, output: count_right(compare_dicts(label, output))
     from omni_extract_bench.scorers.field_matching import score as omni
 
     return lambda label, output: bool(omni(output, label, schema))

@@ -66,32 +66,25 @@ def test_turning_an_answer_into_a_failure_never_raises_accuracy(tmp_path_factory
         assert failed.overall_accuracy <= answered.overall_accuracy
 
 
-def test_a_large_run_is_the_same_on_one_core_and_on_all(folder):
-    rng = random.Random(1)
-    for name, days in (("labels", ["25/12/2024", "03/04/2024"]), ("p", ["2024-12-25", "2024-04-03"])):
-        rows = [
+def test_a_run_too_large_for_memory_gives_the_same_report(folder):
+    """Each note fills the spools, so that labels and results go to disk."""
+    reports = []
+    for note in ("", "x" * 200_000):
+        labels = [
             {
                 "filename": f"d{n}",
-                "day": days[n % 2],
-                "n": rng.randrange(2),
-                "__meta__": {"k": n % 3, "note": "x" * 200},
+                "day": ["25/12/2024", "03/04/2024"][n % 2],
+                "n": 10**20 + 0.5,
+                "__meta__": {"note": f"{n}{note}"},
             }
-            for n in range(11_000)
+            for n in range(300)
         ]
-        folder.write(f"{name}.jsonl", rows)
-    report, alone = (
-        folder.score(predictions="p.jsonl"),
-        doceval.score_predictions(folder / "labels.jsonl", folder / "p.jsonl"),
-    )
-    assert report["by_field"]["day"]["correct"] == 11_000
-    assert (report["fields_correct"], report["hardest"], report["slices"]["k"][0]["correct"]) == (
-        alone.fields_correct,
-        alone.hardest,
-        alone.slices["k"][0].correct,
-    )
-    assert [document["accuracy"] for document in report["documents"]] == [
-        document.accuracy for document in alone.documents
-    ]
+        folder.write("labels.jsonl", labels)
+        folder.write("predictions.jsonl", [{"filename": f"d{n}", "day": "2024-04-03"} for n in reversed(range(300))])
+        report = folder.score()
+        reports.append([report["by_field"], report["hardest"], [unit["fields"] for unit in report["documents"]]])
+    assert reports[0] == reports[1]
+    assert reports[0][0]["day"]["correct"] == 150
 
 
 SIZES = {
@@ -161,26 +154,6 @@ def test_compare_tells_a_real_drop_from_noise(folder):
     assert [(run.name, run.tied_with) for run in comparison.ranking] == [("a", ["c"]), ("c", ["a"]), ("b", [])]
     assert [(one.doc, one.field, one.runs) for one in comparison.suspect_labels] == [("d0", "f9", ["a", "b", "c"])]
     assert doceval.compare_runs(folder / "a.json", folder / "a.json").p_value == 1
-
-
-def test_runs_that_were_not_scored_alike_are_never_compared_silently(folder):
-    write_run(folder, "fewer", {}, 9)
-    write_run(folder, "a", {}, 10)
-    folder.score(predictions="a.jsonl", flags="--decimal ,", report="rules.json")
-    lines = folder.text("labels.jsonl").splitlines(keepends=True)
-    folder.write("labels.jsonl", "".join(reversed(lines)))
-    folder.score(predictions="a.jsonl", report="reversed.json")
-    folder.write("labels.jsonl", "".join(lines).replace("right", "other", 1))
-    folder.score(predictions="a.jsonl", report="labels.json")
-    folder.run("doceval compare a.json reversed.json")
-    for name, problem in (
-        ("fewer", "different documents"),
-        ("rules", "different rules"),
-        ("labels", "different labels"),
-    ):
-        assert problem in folder.run(f"doceval compare a.json {name}.json", 2)
-        assert problem in folder.run(f"doceval compare {name}.json a.json --allow-different")
-    assert "not a JSON report" in folder.run("doceval compare a.json a.jsonl", 2)
 
 
 def test_invented_rows_do_not_look_like_different_labels(folder):

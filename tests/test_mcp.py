@@ -1,8 +1,9 @@
 import asyncio
 import json
+import subprocess
 from pathlib import Path
 
-from conftest import BIN
+from conftest import BIN, wait_for
 from mcp import ClientSession, StdioServerParameters, stdio_client
 
 EXTRACTOR = "import os\nprint('noise')\n\ndef extract(data, path):\n    os.write(1, b'more noise')\n    return {'n': int(data) + %d}\n"
@@ -42,3 +43,29 @@ def test_the_tools_over_stdio(folder):
                 )
 
     asyncio.run(use_tools())
+
+
+def test_a_run_sends_progress_and_stops_when_cancelled(folder):
+    folder.documents(200)
+    folder.write(
+        "mine.py", "import time\n\ndef extract(data, path):\n    time.sleep(0.05)\n    return {'n': int(data)}\n"
+    )
+
+    async def cancel_midway():
+        server = StdioServerParameters(command=str(BIN / "doceval-mcp"), cwd=folder.path)
+        async with stdio_client(server, subprocess.DEVNULL) as streams, ClientSession(*streams) as session:
+            await session.initialize()
+            notices = asyncio.Queue()
+
+            async def notice(done, total, message):
+                notices.put_nowait(total)
+
+            arguments = {"docs_dir": "docs", "labels_dir": "labels.jsonl", "extractor": "mine:extract"}
+            call = asyncio.create_task(session.call_tool("run_eval", arguments, progress_callback=notice))
+            assert await notices.get() == 200
+            call.cancel()
+            await asyncio.to_thread(wait_for, lambda: list(folder.path.glob(".doceval/*/report.html")))
+
+    asyncio.run(cancel_midway())
+    (run,) = json.loads(folder.run("doceval runs --json"))
+    assert 0 < run["accuracy"] < 1

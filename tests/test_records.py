@@ -1,6 +1,5 @@
 """Nested objects, tables and schemas, through `doceval.score`."""
 
-import dataclasses
 import datetime
 import json
 import random
@@ -12,7 +11,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import doceval
-from doceval.compare import compare_dicts
 
 
 def wrong(card):
@@ -132,9 +130,16 @@ def test_a_bad_schema_names_its_fault(schema, cause):
         doceval.score({"a": 1}, {"a": 1}, schema)
 
 
-def test_results_are_dataclasses_of_text():
-    (field,) = compare_dicts({"a": 1.5}, {"a": " 2 "})
-    assert list(dataclasses.asdict(field).values())[:5] == ["a", "1.5", "2", False, "wrong_format"]
+def test_a_verdict_holds_its_path_and_both_values_as_given():
+    label = {"t": [{"n": 1}, {"n": 2, "a": {"b": 1.5}}]}
+    verdict = doceval.score(label, {"t": [{"n": 2, "a": {"b": " 2 "}}, {"n": 1}]}).fields[2]
+    assert (verdict.path, verdict.output_row, verdict.label, verdict.output) == (
+        ("t", 1, "a", "b"),
+        ("t", 0),
+        1.5,
+        " 2 ",
+    )
+    assert (verdict.field, verdict.column, verdict.expected, verdict.actual) == ("t[1].a.b", "t[].a.b", "1.5", "2")
 
 
 def brute_force(labels, outputs, schema):

@@ -6,7 +6,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import doceval
-import structeval
 
 ANSWER = '{"a": 1}'
 
@@ -14,7 +13,6 @@ ANSWER = '{"a": 1}'
 @pytest.mark.parametrize("row", cases("answers.jsonl"), ids=lambda row: row["kind"])
 def test_each_reply_is_read_rightly(row):
     assert doceval.parse_answer(row["text"]) == row["object"], row["why"]
-    assert bool(structeval.parse_json_object(row["text"])[1]) == (row["object"] is None)
 
 
 @pytest.mark.parametrize(

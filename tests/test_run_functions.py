@@ -2,7 +2,6 @@
 
 import asyncio
 import dataclasses
-import json
 import os
 import signal
 import threading
@@ -239,7 +238,7 @@ def test_run_eval_calls_back_logs_and_writes_nothing(folder, caplog, monkeypatch
     assert events[:3] == [(1, 2, "d00.txt", False), os.path.join("docs", "d00.txt"), (1, 2, "d00.txt", True)]
     assert [record.levelname for record in caplog.records] == ["WARNING", "ERROR"]
     assert (result.failed, result.total_cost_usd, result.by_field["n"].accuracy) == (1, None, 0.5)
-    assert json.loads(json.dumps(dataclasses.asdict(result)))["documents"][1]["fields"][0]["match"]
+    assert dataclasses.asdict(result)["documents"][1]["fields"][0].match
     assert "division" in doceval.generate_report(result)
     assert sorted(folder.path.rglob("*")) == before
 

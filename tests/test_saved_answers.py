@@ -1,15 +1,13 @@
 """`import-results`, `export-results`, `evaluate` and `scan-overlap`."""
 
 import csv
-import hashlib
 import json
 import sqlite3
 
 import pytest
 from conftest import TESTS
 
-import structeval
-from structeval.schema import load_schema
+import doceval
 
 EVALUATE = "structeval evaluate --dataset dataset.jsonl --fields fields.json --output out --results"
 IMPORT = "structeval import-results --input answers.jsonl --output run"
@@ -56,12 +54,11 @@ def test_unit_files_give_them_too_and_are_left_as_they_were(folder):
     assert_expected(folder)
     assert "Readable JSON: 91.67%" in folder.text("out/summary.md")
     assert sorted((folder / "results").iterdir()) == before
-    summary, units, fields = structeval.evaluate_records(
-        dataset_path=folder / "dataset.jsonl",
-        results_dir=folder / "results",
-        schema=load_schema(folder / "fields.json"),
+    evaluation = doceval.evaluate(folder / "results", dataset=folder / "dataset.jsonl", schema=folder / "fields.json")
+    assert (evaluation.summary["structure_pass_rate"], evaluation.to_rows()[3]["label"]) == (
+        0.75,
+        ["储能柜", "充电模块"],
     )
-    assert (summary["structure_pass_rate"], len(units), fields[3]["expected"]) == (0.75, 12, ["储能柜", "充电模块"])
 
 
 def test_exported_answers_import_as_they_were(folder):
@@ -80,24 +77,14 @@ def test_a_run_folder_of_format_1_opens(folder):
     assert_expected(folder)
 
 
-def test_a_run_reuses_unit_files_whose_prompt_is_unchanged(folder):
-    text = json.loads(folder.text("dataset.jsonl").splitlines()[0])["text"]
-    digest = hashlib.sha256(text.encode()).hexdigest()
-    unit = {
-        "record_id": "A01",
-        "prompt_id": "bare",
-        "repeat": 1,
-        "adapter": "command",
-        "model": "m",
-        "status": "answered",
-    }
-    folder.write("old/unit.json", unit | {"response_text": "{}", "prompt_sha256": digest, "source_sha256": digest})
-    folder.write("bare/bare.txt", "{{text}}")
-    folder.write("c.json", {"command": ["cat"], "model": "m"})
-    flags = "--dataset dataset.jsonl --fields fields.json --prompts bare --adapter command --adapter-config c.json"
-    counts, warning = folder.run(f"structeval run {flags} --output old").splitlines()
-    assert json.loads(counts)["skipped"] == 1
-    assert "will be asked again" in warning
+def test_a_run_on_unit_files_stops_before_paying_and_they_can_be_imported(folder):
+    folder.write("c.json", {"command": ["touch", "called"]})
+    flags = "--dataset dataset.jsonl --fields fields.json --prompts prompts --adapter command --adapter-config c.json"
+    assert "import-results --input results" in folder.run(f"structeval run {flags} --output results", 2)
+    assert not (folder / "called").exists()
+    assert json.loads(folder.run("structeval import-results --input results --output run"))["written"] == 12
+    folder.run(f"{EVALUATE} run")
+    assert_expected(folder)
 
 
 def test_missing_answers_count_as_wrong_and_unknown_ids_are_named(folder):

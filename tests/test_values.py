@@ -7,7 +7,7 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 
 import doceval
-from doceval.rules import TYPES
+from doceval.core.rules import TYPES
 
 
 def verdict(expected, actual, **rule):

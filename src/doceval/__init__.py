@@ -1,35 +1,67 @@
-"""Measure structured extraction: field-level accuracy, failures, evidence, comparisons and cost."""
+"""Measure structured extraction: field-level accuracy, failures, evidence, comparisons and cost.
+
+Start with `score` for one output, `score_predictions` for many, or `run` to call an extractor.
+"""
 
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from doceval.errors import InputError
-    from doceval.harness import compare_runs, run_eval, score, score_predictions
-    from doceval.report import generate_report
-    from doceval.scoring.replies import parse_answer
-    from doceval.scoring.scorer import Scorecard
-    from doceval.types import Comparison, DocResult, FieldResult, FieldStats, RunResult
+    from doceval.api.answers import evaluate as evaluate
+    from doceval.api.answers import export_results as export_results
+    from doceval.api.answers import import_results as import_results
+    from doceval.api.checking import check as check
+    from doceval.api.checking import scan_overlap as scan_overlap
+    from doceval.api.comparing import compare_runs as compare_runs
+    from doceval.api.comparing import list_runs as list_runs
+    from doceval.api.predictions import score_predictions as score_predictions
+    from doceval.api.running import run as run
+    from doceval.api.running import run_eval as run_eval
+    from doceval.api.scoring import Scorer as Scorer
+    from doceval.api.scoring import score as score
+    from doceval.core.errors import InputError as InputError
+    from doceval.core.events import RunStarted as RunStarted
+    from doceval.core.events import UnitFinished as UnitFinished
+    from doceval.core.events import UnitStarted as UnitStarted
+    from doceval.core.results import Comparison as Comparison
+    from doceval.core.results import DocResult as DocResult
+    from doceval.core.results import Evaluation as Evaluation
+    from doceval.core.results import FieldStats as FieldStats
+    from doceval.core.results import RunResult as RunResult
+    from doceval.core.results import Scorecard as Scorecard
+    from doceval.core.units import Request as Request
+    from doceval.core.verdict import Verdict as Verdict
+    from doceval.outputs.replies import parse_answer as parse_answer
+    from doceval.reports.markdown import generate_report as generate_report
 
-__all__ = [
-    "Comparison", "DocResult", "FieldResult", "FieldStats", "InputError", "RunResult", "Scorecard",
-    "compare_runs", "generate_report", "parse_answer", "run_eval", "score", "score_predictions",
-]  # fmt: skip
-
-_HOMES = {
-    "InputError": "errors",
-    "Scorecard": "scoring.scorer",
-    "generate_report": "report",
-    "parse_answer": "scoring.replies",
-    **dict.fromkeys(("compare_runs", "run_eval", "score", "score_predictions"), "harness"),
+_MODULES = {
+    "api.answers": "evaluate export_results import_results",
+    "api.checking": "check scan_overlap",
+    "api.comparing": "compare_runs list_runs",
+    "api.predictions": "score_predictions",
+    "api.running": "run run_eval",
+    "api.scoring": "Scorer score",
+    "core.errors": "InputError",
+    "core.events": "RunStarted UnitFinished UnitStarted",
+    "core.results": "Comparison DocResult Evaluation FieldStats RunResult Scorecard",
+    "core.units": "Request",
+    "core.verdict": "Verdict",
+    "outputs.replies": "parse_answer",
+    "reports.markdown": "generate_report",
 }
+_HOMES = {name: module for module, names in _MODULES.items() for name in names.split()}
+__all__ = sorted(_HOMES)
+
+
+def __dir__() -> list[str]:
+    return __all__
 
 
 def __getattr__(name: str) -> Any:
     """Import on first use, so that `--help` and worker processes start quickly."""
-    if name in ("compare", "harness", "report", "types"):
-        return import_module(f"doceval.{name}")
-    if name not in __all__:
+    if name == "harness":
+        return import_module("doceval.harness")
+    if name not in _HOMES:
         raise AttributeError(f"module 'doceval' has no attribute {name!r}")
-    value = globals()[name] = getattr(import_module(f"doceval.{_HOMES.get(name, 'types')}"), name)
+    value = globals()[name] = getattr(import_module(f"doceval.{_HOMES[name]}"), name)
     return value

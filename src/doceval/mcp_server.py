@@ -1,32 +1,34 @@
 """doceval's tools over the Model Context Protocol."""
 
+import asyncio
 import json
-import os
-import subprocess
 import sys
 import tempfile
+import threading
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import replace
+from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-from mcp.server.mcpserver import MCPServer
+from mcp.server.mcpserver import Context, MCPServer
 from mcp.server.mcpserver.exceptions import ToolError
 
-from doceval.errors import InputError
-from doceval.harness import compare_runs as compare_reports
-from doceval.harness import score
-from doceval.harness.comparing import load_runs
-from doceval.jsontext import encode, plain
-from doceval.report.jsonfile import write_json
-from doceval.report.words import verdicts
-from doceval.store.folder import runs_home
+import doceval
+from doceval.core.errors import InputError
+from doceval.core.events import Event, UnitFinished
+from doceval.core.jsontext import encode, plain
+from doceval.core.usercode import forget_users_modules
+from doceval.reports.jsonfile import comparison_object, document_object, field_objects, run_object, write_comparison
+from doceval.reports.words import verdicts
+from doceval.runs.history import make_home
 
 # A reply goes into a model's context, so each part of it is kept to about this many characters.
 _LONGEST_PART = 40_000
+_SECONDS_BETWEEN_NOTICES = 0.1
 
-server = MCPServer("doceval")
+server = MCPServer("doceval", version=version("doceval-harness"))
 
 
 @contextmanager
@@ -39,7 +41,7 @@ def _clear_errors() -> Iterator[None]:
 
 def _new_folder() -> Path:
     try:
-        return Path(tempfile.mkdtemp(prefix="mcp-", dir=runs_home().resolve()))
+        return Path(tempfile.mkdtemp(prefix="mcp-", dir=make_home().resolve()))
     except OSError:  # Desktop clients start servers in a folder that can't be written.
         return Path(tempfile.mkdtemp(prefix="doceval-"))
 
@@ -68,8 +70,8 @@ def score_extraction(
 ) -> dict[str, Any]:
     """Score one extracted object against its label, field by field. `schema` is fields.json or JSON Schema."""
     with _clear_errors():
-        card = score(plain(expected), plain(actual), schema)
-        fields = card.fields
+        card = doceval.score(plain(expected), plain(actual), schema)
+        fields = field_objects(card.fields)
     totals = {
         "fields_correct": card.fields_correct,
         "fields_total": card.fields_total,
@@ -81,7 +83,8 @@ def score_extraction(
 
 
 @server.tool()
-def run_eval(
+async def run_eval(
+    context: Context[Any, Any],
     docs_dir: str,
     labels_dir: str,
     extractor: str,
@@ -94,52 +97,67 @@ def run_eval(
     `schema` is a path, and `timeout` is in seconds for each document. A large result is shortened; `report_path` holds
     all of it, and is what compare_runs takes.
     """
+    loop, cancel, noticed_at = asyncio.get_running_loop(), threading.Event(), 0.0
+    done = 0
+
+    def notify(event: Event) -> None:
+        nonlocal done, noticed_at
+        if isinstance(event, UnitFinished):
+            done += 1
+            if done == event.total or time.monotonic() > noticed_at + _SECONDS_BETWEEN_NOTICES:
+                noticed_at = time.monotonic()
+                if not cancel.is_set():
+                    asyncio.run_coroutine_threadsafe(context.report_progress(done, event.total), loop)
+
     with _clear_errors():
         folder = _new_folder()
-        paths = {"json-out": folder / "report.json", "output": folder / "report.md", "html-out": folder / "report.html"}
-        given = {
-            "docs": docs_dir,
-            "labels": labels_dir,
-            "extractor": extractor,
+        paths = {"output": folder / "report.md", "json_out": folder / "report.json", "html_out": folder / "report.html"}
+        options: dict[str, Any] = {
             "name": extractor_name,
             "schema": schema,
             "timeout": timeout,
+            "run_dir": folder,
+            **paths,
         }
-        flags = [
-            f"--{flag}={value}" for flag, value in (given | paths | {"run-dir": folder}).items() if value is not None
-        ]
-        # A process of its own loads the user's code afresh, and keeps its prints away from the protocol.
-        finished = subprocess.run(
-            [sys.executable, "-B", "-P", "-m", "doceval", "run", "--quiet", *flags],
-            stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE,
-            env=os.environ | {"PYTHONIOENCODING": "utf-8"}, check=False,
-        )  # fmt: skip
-        log = finished.stderr.decode(errors="replace")
-        sys.stderr.write(log)
-        if not paths["json-out"].exists():
-            raise ToolError(log.strip().rpartition("\n")[2].removeprefix("Error: ")[:2000])
-        full = load_runs([paths["json-out"]])[0]
-        is_large = len(full.documents) > 200
-        documents = [full.documents[index] for index in full.hardest] if is_large else list(full.documents)
-        result, was_cut = _bounded(replace(full, documents=documents))
-        markdown = paths["output"].read_text("utf-8")
+        forget_users_modules()
+        try:
+            # Named and not imported, the extractor runs in a new process: its code is fresh, and its prints stay there.
+            evaluation = await asyncio.to_thread(
+                doceval.run, extractor, docs=docs_dir, labels=labels_dir, progress=notify, cancel=cancel, **options
+            )
+        finally:
+            cancel.set()
+        full, markdown = evaluation.results[0], paths["output"].read_text("utf-8")
+    is_large = len(full.documents) > 200
+    units = [full.documents[index] for index in full.hardest] if is_large else full.documents
+    documents = [document_object(unit, is_function=True) for unit in units]
+    # The label and the answer repeat what the fields say.
+    documents = [{key: one[key] for key in one if key not in ("label", "answer")} for one in documents]
+    result, was_cut = _bounded(run_object(full, folder) | {"documents": documents})
     return {
         "result": result,
         "report_markdown": markdown[: _LONGEST_PART // 2],
         "truncated": is_large or was_cut or len(markdown) > _LONGEST_PART // 2,
-        "report_path": str(paths["json-out"]),
-        "html_path": str(paths["html-out"]),
+        "report_path": str(paths["json_out"]),
+        "html_path": str(paths["html_out"]),
     }
 
 
 @server.tool()
-def compare_runs(reports: list[str], allow_different: bool = False) -> dict[str, Any]:
-    """Say whether the gaps between runs are real. `reports` are paths of JSON reports; the first is the baseline."""
+def compare_runs(
+    reports: list[str], labels: str | None = None, schema: str | None = None, allow_different: bool = False
+) -> dict[str, Any]:
+    """Score runs under one set of labels and rules, and say whether their gaps are real. The first is the baseline.
+
+    Each of `reports` is a JSON report, a run's name or id, a run folder, or predictions. `labels` and `schema` are
+    paths, and default to the newest run's.
+    """
     with _clear_errors():
-        comparison = compare_reports(*reports, allow_different=allow_different)
-        reply, was_cut = _bounded(comparison)
+        forget_users_modules()
+        comparison = doceval.compare_runs(*reports, labels=labels, schema=schema, allow_different=allow_different)
+        reply, was_cut = _bounded(comparison_object(comparison))
         if was_cut:
-            write_json(path := _new_folder() / "comparison.json", comparison)
+            write_comparison(path := _new_folder() / "comparison.json", comparison)
             reply["report_path"] = str(path)
     return {"verdicts": verdicts(comparison), "truncated": was_cut, **reply}
 
@@ -147,4 +165,6 @@ def compare_runs(reports: list[str], allow_different: bool = False) -> dict[str,
 def serve() -> None:
     # A schema's function may print; the server diverts that, but only once it is flushed.
     sys.stdout.reconfigure(line_buffering=True)  # type: ignore[union-attr]
+    # Cached bytecode goes by whole seconds, so it could hide a quick edit to a schema's code.
+    sys.dont_write_bytecode = True
     server.run()

@@ -22,6 +22,7 @@ SHARED_COMMANDS = (
     answers.scan_overlap,
     scoring.compare,
     scoring.check,
+    scoring.runs,
 )
 for command in (running.run, scoring.score, *SHARED_COMMANDS):
     main.add_command(command)
@@ -32,7 +33,7 @@ def serve_mcp() -> None:
     """Serve doceval's tools over the Model Context Protocol, on standard input and output."""
     from importlib.util import find_spec
 
-    from doceval.errors import missing_extra
+    from doceval.core.errors import missing_extra
 
     if not find_spec("mcp"):
         click.echo(f"Error: {missing_extra('doceval-mcp', 'mcp')}", err=True)

@@ -1,7 +1,6 @@
 """The options and the terminal manners that all commands share."""
 
 import contextlib
-import gc
 import logging
 import os
 import signal
@@ -12,7 +11,7 @@ from typing import Any, TypeVar
 
 import click
 
-from doceval.errors import InputError
+from doceval.core.errors import InputError
 
 F = TypeVar("F", bound=Callable[..., Any])
 PATH = click.Path(path_type=Path)
@@ -32,7 +31,7 @@ def say(lines: str | Iterable[str], *, err: bool = False) -> None:
 
 
 def warn(message: str, kind: str = "Warning") -> None:
-    from doceval.report.layout import visible
+    from doceval.reports.layout import visible
 
     say(f"{kind}: {visible(message, 2000)}", err=True)
 
@@ -56,8 +55,6 @@ class Commands(click.Group):
         return super().main(*args, **kwargs)
 
     def invoke(self, ctx: click.Context) -> Any:
-        # Scoring makes millions of small objects and no cycles, so the collector can rest.
-        gc.set_threshold(100_000)
         with contextlib.suppress(ValueError):
             signal.signal(signal.SIGTERM, signal.default_int_handler)
         log, handler = logging.getLogger("doceval"), _Warnings()
@@ -77,19 +74,19 @@ class Commands(click.Group):
             ctx.exit(130)
         finally:
             log.removeHandler(handler)
-            gc.freeze()
         raise SystemExit(2)
 
 
-def _read_gate(text: str) -> tuple[str | None, float]:
-    field, _, figure = text.rpartition("=")
-    try:
-        least = float(figure.removesuffix("%")) / (100 if figure.endswith("%") else 1)
-    except ValueError:
-        least = -1
-    if not 0 <= least <= 1:
-        raise ValueError(f"{text!r} must be a share such as 0.9 or 90%, or FIELD=0.9")
-    return field.strip() or None, round(least, 12)
+def say_paths(paths: dict[str, object]) -> None:
+    from doceval.reports.layout import visible
+
+    say(visible(f"{kind:<6} → {path}") for kind, path in paths.items() if path)
+
+
+def say_failed_gates(results: Iterable[Any]) -> None:
+    for result in results:
+        for failure in result.failed_gates:
+            warn(failure, "Gate failed")
 
 
 def options(*decorators: Callable[[F], F]) -> Callable[[F], F]:
@@ -121,8 +118,6 @@ reading_options = options(
 )
 gate_option = click.option(
     "--fail-under",
-    "gates",
-    type=_read_gate,
     multiple=True,
     metavar="[FIELD=]SHARE",
     help="Exit 1 below this accuracy. May be repeated.",

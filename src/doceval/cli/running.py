@@ -18,7 +18,7 @@ from doceval.cli.common import (
     reading_options,
 )  # fmt: skip
 
-_ADAPTERS = click.Choice(["openai", "anthropic", "command"])
+_ADAPTER = "openai, anthropic, command, or your own as MODULE:FUNCTION."
 _SECONDS = click.FloatRange(0, 1e6, min_open=True)
 
 
@@ -43,7 +43,7 @@ def _calling_options(retries: int) -> Callable[[F], F]:
 @data_options
 @click.option("--extractor", metavar="MODULE:FUNCTION", help="Your function, called as f(doc_bytes, filepath).")
 @click.option("--name", help="The extractor's name in reports.")
-@click.option("--adapter", type=_ADAPTERS, help="Instead of a function: call an API or a command.")
+@click.option("--adapter", metavar="NAME", help=f"Instead of a function: {_ADAPTER}")
 @click.option("--adapter-config", type=PATH, help="JSON file that names the models.")
 @click.option("--prompts", type=PATH, help="Folder of .txt templates. Default: a plain request.")
 @_calling_options(retries=2)
@@ -56,26 +56,22 @@ def _calling_options(retries: int) -> Callable[[F], F]:
 @gate_option
 @click.option("--quiet", is_flag=True, help="Print only the summary.")
 def run(**given: Any) -> None:
-    """Run an extractor on labelled documents, and score it."""
-    if bool(given["extractor"]) == bool(given["adapter"]):
-        raise click.UsageError("Give either --extractor, or --adapter with --adapter-config.")
-    if bool(given["adapter"]) != bool(given["adapter_config"]) or (given["prompts"] and not given["adapter"]):
-        raise click.UsageError("--adapter needs --adapter-config, and both go with --prompts instead of --extractor.")
-    from doceval.cli.runner import RunOptions, run_and_score
+    """Run an extractor on documents, save what it returns and, given labels, score it."""
+    from doceval.cli.following import run_and_report
 
-    raise SystemExit(run_and_score(RunOptions(**given)))
+    raise SystemExit(run_and_report(given))
 
 
 @click.command("run")
 @click.option("--dataset", type=PATH, required=True, help="Rows of id and text.")
 @click.option("--prompts", type=PATH, required=True, help="Folder of .txt templates.")
 @click.option("--fields", "--schema", "schema", required=True, metavar="S", help="fields.json or JSON Schema.")
-@click.option("--adapter", type=_ADAPTERS, required=True)
+@click.option("--adapter", metavar="NAME", required=True, help=_ADAPTER)
 @click.option("--adapter-config", type=PATH, required=True, help="JSON file that names the models.")
 @click.option("--output", "run_dir", type=PATH, required=True, help="The run folder; name it again to resume.")
 @_calling_options(retries=1)
 def run_without_scoring(**given: Any) -> None:
     """Get each model's answers to each prompt and text, and save them."""
-    from doceval.cli.runner import RunOptions, run_only
+    from doceval.cli.following import run_only
 
-    raise SystemExit(run_only(RunOptions(**given)))
+    raise SystemExit(run_only(given))

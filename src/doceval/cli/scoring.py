@@ -1,11 +1,27 @@
-"""The commands that judge: `score`, `compare` and `check`."""
+"""The commands that call no extractor: `score`, `compare`, `runs` and `check`."""
 
+import json
 from pathlib import Path
 from typing import Any
 
 import click
 
-from doceval.cli.common import PATH, data_options, gate_option, machine_report_options, reading_options, say, warn
+import doceval
+from doceval.cli.common import (
+    PATH,
+    data_options,
+    gate_option,
+    machine_report_options,
+    reading_options,
+    say,
+    say_failed_gates,
+    say_paths,
+    warn,
+)
+
+
+def _say_reports(given: dict[str, Any]) -> None:
+    say_paths({"Report": given["output"], "JSON": given["json_out"], "HTML": given["html_out"]})
 
 
 @click.command()
@@ -16,80 +32,59 @@ from doceval.cli.common import PATH, data_options, gate_option, machine_report_o
 @click.option("--output", type=PATH, help="Write the Markdown report here.")
 @machine_report_options
 @gate_option
-def score(
-    predictions: Path,
-    name: str | None,
-    output: Path | None,
-    json_out: Path | None,
-    html_out: Path | None,
-    gates: Any,
-    **data: Any,
-) -> None:
+def score(docs: Path | None, **given: Any) -> None:
     """Score predictions that already exist."""
-    from doceval.cli.reporting import Reports
-    from doceval.harness.batches import all_cores
-    from doceval.harness.evaluating import evaluate_predictions
-    from doceval.harness.project import load_project
+    from doceval.reports.console import run_summary
 
-    reports = Reports(output, json_out, html_out, gates)
-    with all_cores(data["labels"], data["dataset"]) as batches:
-        project = load_project(**data, need_documents=False, batches=batches)
-        records = project.read_predictions(predictions)
-        reports.check(project, [data["labels"], predictions])
-        result = evaluate_predictions(project, records, name)
-    raise SystemExit(int(not reports.finish([result], None) or result.failed > 0))
+    result = doceval.score_predictions(docs_dir=docs, **given)
+    say(run_summary([result], None))
+    _say_reports(given)
+    say_failed_gates([result])
+    raise SystemExit(int(bool(result.failed_gates or result.failed)))
 
 
 @click.command()
-@click.argument("reports", type=PATH, nargs=-1, required=True)
+@click.argument("runs", metavar="RUN RUN...", nargs=-1, required=True)
+@data_options
+@reading_options
 @click.option("--fail-on-regression", is_flag=True, help="Exit 1 if a run is really worse than the first.")
-@click.option(
-    "--allow-different", is_flag=True, help="Compare the shared documents of runs that were not scored alike."
-)
+@click.option("--allow-different", is_flag=True, help="Pair a document even if its content differs between runs.")
+@click.option("--output", type=PATH, help="Write Markdown for a pull request's comment here.")
 @machine_report_options
-def compare(
-    reports: tuple[Path, ...],
-    fail_on_regression: bool,
-    allow_different: bool,
-    json_out: Path | None,
-    html_out: Path | None,
-) -> None:
-    """Say whether the gaps between runs are real.
+def compare(runs: tuple[str, ...], fail_on_regression: bool, **given: Any) -> None:
+    """Score runs under one set of labels and rules, and say whether their gaps are real.
 
-    REPORTS are JSON reports, or folders that `evaluate` wrote. The first is the baseline.
+    A RUN is a name or id from `doceval runs`, a run folder, a JSON report, or predictions. The first is the baseline.
+    Labels and rules that are not given are those of the newest run. No extractor is called.
     """
-    from doceval.cli.reporting import say_paths
-    from doceval.harness.comparing import compare_results, load_runs
-    from doceval.report.console import comparison_summary
-    from doceval.report.files import check_outputs
-    from doceval.report.html import write_html
-    from doceval.report.jsonfile import write_json
+    from doceval.reports.console import comparison_summary
 
-    runs = load_runs(reports)
-    check_outputs((json_out, html_out), (str(path / "report.json" if path.is_dir() else path) for path in reports))
-    comparison = compare_results(runs, allow_different)
-    if json_out:
-        write_json(json_out, comparison)
-    if html_out:
-        write_html(html_out, runs, comparison)
+    comparison = doceval.compare_runs(*runs, **given)
     say(comparison_summary(comparison))
-    say_paths({"JSON": json_out, "HTML": html_out})
+    _say_reports(given)
     if fail_on_regression and comparison.regression:
-        warn(f"a run is worse than {runs[0].extractor_name} by more than noise", "Gate failed")
+        warn(f"a run is worse than {comparison.results[0].extractor_name} by more than noise", "Gate failed")
         raise SystemExit(1)
+
+
+@click.command()
+@click.option("--json", "as_json", is_flag=True, help="Print a JSON list.")
+def runs(as_json: bool) -> None:
+    """List the runs made from this folder, oldest first."""
+    from doceval.reports.console import runs_table
+
+    found = doceval.list_runs()
+    say(json.dumps([vars(run) for run in found], indent=2) if as_json else runs_table(found))
 
 
 @click.command()
 @data_options
 @reading_options
 @click.option("--all", "show_all", is_flag=True, help="List every finding, not the first 20 of each kind.")
-def check(show_all: bool, **data: Any) -> None:
+def check(show_all: bool, **given: Any) -> None:
     """Find faults in documents and labels, before any money is spent."""
-    from doceval.harness.checking import check_project
-    from doceval.harness.project import load_project
-    from doceval.report.console import findings_summary
+    from doceval.reports.console import findings_summary
 
-    project = load_project(**data, need_documents=data["docs"] is not None)
-    findings = list(check_project(project))
-    say(findings_summary(findings, len(project.dataset), None if show_all else 20))
-    raise SystemExit(int(any(finding.is_error for finding in findings)))
+    findings = doceval.check(**given)
+    say(findings_summary(findings, None if show_all else 20))
+    raise SystemExit(int(not findings.passed))

@@ -8,15 +8,15 @@ from typing import Any
 from msgspec import Struct
 
 from doceval.scoring.columns import Column
-from doceval.scoring.dates import SPREADSHEET_EPOCH, Moment, read_moment
-from doceval.scoring.equality import Judge, is_percent, magnitude
-from doceval.scoring.locales import possible_currencies
-from doceval.scoring.numbers import as_decimal, number_layout, read_amount
-from doceval.scoring.text import shape_of
-from doceval.scoring.values import BOOLEAN, MOMENT, NOTHING, NUMBER, SCALARS, TEXT, YES, Reading
+from doceval.scoring.matching import Matcher, is_percent, magnitude
+from doceval.values.dates import SPREADSHEET_EPOCH, Moment, read_moment
+from doceval.values.locales import possible_currencies
+from doceval.values.numbers import as_decimal, number_layout, read_amount
+from doceval.values.readings import BOOLEAN, MOMENT, NOTHING, NUMBER, SCALARS, TEXT, YES, Reading
+from doceval.values.text import shape_of
 
 
-class Side(Struct):
+class Value(Struct):
     """A label or an output: as given, as read, and as folded text."""
 
     value: Any
@@ -51,18 +51,18 @@ _WEB_PREFIX = re.compile(r"^(?:https?://)?(?:www\.)?|/$")
 _BUDDHIST_ERA = 543
 
 
-def is_ambiguous(judge: Judge, column: Column, label: Side, output: Side) -> bool:
+def is_ambiguous(matcher: Matcher, column: Column, label: Value, output: Value) -> bool:
     if type(label.value) not in SCALARS or type(output.value) not in SCALARS or len(label.text + output.text) > 400:
         return False
-    wanted, given = judge.open_choices(column, label.value), judge.open_choices(column, output.value)
+    wanted, given = matcher.open_choices(column, label.value), matcher.open_choices(column, output.value)
     if wanted or given:
         pairs = product(wanted.values() or [label.reading], given.values() or [output.reading])
-        if any(judge.same(column, one, other) for one, other in pairs):
+        if any(matcher.same(column, one, other) for one, other in pairs):
             return True
     return _could_mean(column, label, output) or _could_mean(column, output, label)
 
 
-def _could_mean(column: Column, side: Side, other: Side) -> bool:
+def _could_mean(column: Column, side: Value, other: Value) -> bool:
     """Whether `side`, read another way, is `other`."""
     reading, target = side.reading, other.reading
     if side.text in _PLACEHOLDERS:

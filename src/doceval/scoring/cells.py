@@ -5,8 +5,8 @@ from collections.abc import Hashable, Sequence
 from typing import Any
 
 from doceval.scoring.columns import Column, as_row, cells_of, is_table
-from doceval.scoring.equality import Judge, arrange, list_order, magnitude
-from doceval.scoring.values import LIST, NOTHING, NUMBER, TEXT, UNSETTLED, Reading
+from doceval.scoring.matching import Matcher, arrange, list_order, magnitude
+from doceval.values.readings import LIST, NOTHING, NUMBER, TEXT, UNSETTLED, Reading
 
 # Stands in for a cell that a label row lacks, which can be neither right nor wrong.
 ABSENT: Any = object()
@@ -16,15 +16,15 @@ _UNMATCHABLE = Reading(ABSENT, TEXT)
 class Cells:
     """One column of both tables, with a key for each cell. Cells whose keys are equal are probably right."""
 
-    def __init__(self, judge: Judge, column: Column, labels: list[Any], outputs: list[Any]) -> None:
-        self.judge, self.column, self.labels, self.outputs = judge, column, labels, outputs
+    def __init__(self, matcher: Matcher, column: Column, labels: list[Any], outputs: list[Any]) -> None:
+        self.matcher, self.column, self.labels, self.outputs = matcher, column, labels, outputs
         values = labels + outputs
         readings = list(map(column.read, values))
         kinds = {reading.kind for reading in readings}
         self.is_nested = False
         if UNSETTLED in kinds or not column.is_simple:
             self.is_nested = not column.rule.function and any(map(is_table, labels))
-            readings = [_UNMATCHABLE if self.is_nested or v is ABSENT else judge.read(column, v) for v in values]
+            readings = [_UNMATCHABLE if self.is_nested or v is ABSENT else matcher.read(column, v) for v in values]
             kinds = {reading.kind for reading in readings}
         currencies = {reading.currency for reading in readings} - {""}
         # When exact, keys are equal if and only if the cell is right.
@@ -48,7 +48,7 @@ class Cells:
 
     def is_right(self, row: int, other: int) -> bool:
         label = self.labels[row]
-        return label is not ABSENT and self.judge.failure_mode(self.column, label, self.outputs[other]) is None
+        return label is not ABSENT and self.matcher.is_right(self.column, label, self.outputs[other])
 
     def ceiling(self, rows: list[int], others: list[int]) -> Any:
         """For each pair of rows, no fewer than the cells that this column can make right."""
@@ -129,7 +129,7 @@ class Cells:
 
     def _token(self, column: Column, value: Any) -> Hashable:
         """None for a cell that may be right against anything, such as an empty one against an absent key."""
-        reading = self.judge.read(column, value)
+        reading = self.matcher.read(column, value)
         if column.is_lenient or reading is NOTHING:
             return None
         return LIST if reading.kind is LIST else (reading.key,)

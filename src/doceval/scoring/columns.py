@@ -3,15 +3,17 @@
 from __future__ import annotations
 
 import string
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from typing import Any
 
-from doceval.jsontext import plain
-from doceval.model import Outcome, Record
-from doceval.rules import Rule, Schema, fold_name
-from doceval.scoring.text import fold
-from doceval.scoring.values import SCALARS, make_reader
+from doceval.core.jsontext import plain
+from doceval.core.rules import Rule, Schema, fold_name
+from doceval.core.units import Object
+from doceval.core.verdict import FieldPath
+from doceval.values.readings import SCALARS, make_reader
+from doceval.values.text import fold
 
 _LEAVES = SCALARS | {list}
 _NO_RULE = Rule()
@@ -22,12 +24,13 @@ class Column:
     """A field, or all the cells of one table column, with its rule."""
 
     __slots__ = (
-        "_rows", "declared", "equivalents", "filled_starts", "ignored", "is_lenient", "is_simple", "name", "read",
-        "right", "rule", "schema",
+        "_rows", "declared", "equivalents", "filled_starts", "ignored", "is_lenient", "is_simple", "name", "path",
+        "read", "rule", "schema", "trusts_identity",
     )  # fmt: skip
 
-    def __init__(self, name: str, rule: Rule | None, ignored: bool, schema: Schema) -> None:
-        self.name, self.ignored, self.schema = name, ignored, schema
+    def __init__(self, prefix: str, key: str, rule: Rule | None, ignored: bool, schema: Schema) -> None:
+        self.name, self.path = prefix + key, tuple(key.split("."))
+        self.ignored, self.schema = ignored, schema
         self.declared = rule is not None
         self.rule = rule = rule or _NO_RULE
         self.read = make_reader(rule, schema.missing_values)
@@ -37,7 +40,8 @@ class Column:
         self.is_lenient = bool(
             rule.tolerance or rule.relative_tolerance or rule.similarity or rule.any_of or rule.function
         )
-        self.right = name, Outcome.RIGHT
+        # Whether two identical values are right, and count.
+        self.trusts_identity = not (ignored or rule.function or rule.any_of)
         self.is_simple = not (self.is_lenient or rule.is_list or rule.equivalents or rule.type == "url")
         self.equivalents: dict[Any, Any] | None = None
         self._rows: Columns | None = None
@@ -61,8 +65,6 @@ class Columns(dict[str, Column]):
 
     def __init__(self, schema: Schema, rule: Rule, prefix: str = "") -> None:
         self.schema, self.rule, self.prefix = schema, rule, prefix
-        # Whether a field whose two values are identical is right, and counts, whatever its name.
-        self.trusts_identity = not any(inner.ignore or inner.function or inner.any_of for _, inner in rule.walk())
 
     def __missing__(self, key: str) -> Column:
         if len(self) > _MOST_REMEMBERED:
@@ -72,8 +74,14 @@ class Columns(dict[str, Column]):
         for part in fold_name(str(key)).split("."):
             rule = rule and rule.child(part)
             ignored = ignored or bool(rule and rule.ignore)
-        column = self[key] = Column(f"{self.prefix}{key}", rule, ignored, self.schema)
+        column = self[key] = Column(self.prefix, str(key), rule, ignored, self.schema)
         return column
+
+    def at(self, path: FieldPath) -> Column:
+        """The column of a verdict's field."""
+        row = next((at for at, part in enumerate(path) if type(part) is int), len(path))
+        column = self[".".join(map(str, path[:row]))]
+        return column.rows.at(path[row + 1 :]) if row < len(path) else column
 
     def declares(self, key: str) -> bool:
         """Whether a value under `key` is a hallucination when the label lacks that key."""
@@ -83,18 +91,18 @@ class Columns(dict[str, Column]):
         return self[head].declared and (head == key or not self[head].rule.children)
 
 
-def flatten(record: Any) -> Record:
+def flatten(record: Any) -> Object:
     """Join nested keys with dots. Lists stay whole."""
     if type(record) is dict and _LEAVES.issuperset(map(type, record.values())):
         return record
-    flat: Record = {}
+    flat: Object = {}
     for key, value in _leaves(record, ""):
         # {"a.b": 1, "a": {"b": 2}} gives two values for one field, and neither may hide the other.
         flat[key] = [flat[key], value] if key in flat and flat[key] != value else value
     return flat
 
 
-def _leaves(record: Record, prefix: str) -> Iterator[tuple[str, Any]]:
+def _leaves(record: Object, prefix: str) -> Iterator[tuple[str, Any]]:
     for key, value in record.items():
         if type(value) not in _LEAVES and type(value) is not dict:
             value = plain(value)
@@ -109,11 +117,11 @@ def is_table(value: Any) -> bool:
     return type(value) is list and any(type(item) is dict or is_table(item) for item in value)
 
 
-def as_row(item: Any) -> Record:
+def as_row(item: Any) -> Object:
     return flatten(item) if type(item) is dict else {"*": item}
 
 
-def align(keys: Iterable[str], output: Record, columns: Columns) -> tuple[Record, list[str]]:
+def align(keys: Iterable[str], output: Object, columns: Columns) -> tuple[Object, list[str]]:
     """Return the output's value for each of the label's keys, and the output's other keys."""
     aligned = {key: output.get(key) for key in keys}
     spare = [key for key in output if key not in aligned]
@@ -145,7 +153,7 @@ def _parents(name: str) -> list[str]:
     return [".".join(parts[:length]) for length in range(1, len(parts))]
 
 
-def cells_of(record: Record, columns: Columns) -> Iterator[tuple[Column, Any]]:
+def cells_of(record: Object, columns: Columns) -> Iterator[tuple[Column, Any]]:
     """Every scored leaf of a flat record, through its tables."""
     for key, value in record.items():
         column = columns[key]
@@ -156,3 +164,17 @@ def cells_of(record: Record, columns: Columns) -> Iterator[tuple[Column, Any]]:
                 yield from cells_of(as_row(item), column.rows)
         else:
             yield column, value
+
+
+def by_column(records: Iterable[Object], columns: Columns) -> Iterator[tuple[Column, list[Any]]]:
+    """The values of many records, a column at a time, through their tables and lists."""
+    cells: dict[str, list[Any]] = defaultdict(list)
+    for record in records:
+        for key, value in flatten(record).items():
+            cells[key].append(value)
+    for key, values in cells.items():
+        if not (column := columns[key]).ignored:
+            lists = [value for value in values if type(value) is list]
+            yield column, values + [item for items in lists for item in items]
+            if tables := list(filter(is_table, lists)):
+                yield from by_column((as_row(item) for table in tables for item in table), column.rows)

@@ -1,57 +1,82 @@
 """Settle `03/04/2024` and `1.234` by an option, the schema, or what the column's other labels prove."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from functools import cached_property
+from itertools import islice
 
-from doceval.model import Record
-from doceval.rules import DECIMAL_MARKS, fold_name
-from doceval.scoring.columns import Column, Columns, cells_of, flatten
-from doceval.scoring.values import UNSETTLED, Reading, conventions_fitting
+from doceval.core.rules import DECIMAL_MARKS, fold_name
+from doceval.core.units import Object
+from doceval.scoring.columns import Column, Columns, by_column
+from doceval.values.readings import UNSETTLED, Reading, conventions_fitting
 
 _has_mark = re.compile(r"\d[-/., ] ?\d").search
+_RECORDS_AT_ONCE = 10_000
 
 
 class _Proof:
-    """The conventions that fit every value of each column. Few runs need it, so it waits to be asked."""
+    """The conventions that fit every value of each column."""
 
-    def __init__(self, records: Iterable[Record], columns: Columns) -> None:
+    def __init__(self, records: Iterable[Object], columns: Columns) -> None:
+        # By the column's folded name, and whether they are decimal marks.
         self.fitting: dict[tuple[str, bool], set[str]] = {}
         self.unsettled: set[str] = set()
-        for record in records:
-            for column, cell in cells_of(flatten(record), columns):
-                for value in cell if type(cell) is list else (cell,):
-                    if type(value) is str and _has_mark(value):
-                        self._add(column, value)
+        self.columns: dict[str, Column] = {}
+        records = iter(records)
+        while batch := list(islice(records, _RECORDS_AT_ONCE)):
+            for column, values in by_column(batch, columns):
+                for value in filter(_has_mark, {value for value in values if type(value) is str}):
+                    self._add(column, value)
 
     def _add(self, column: Column, value: str) -> None:
         if fitting := conventions_fitting(value, column.rule.type):
             name = fold_name(column.name)
+            self.columns.setdefault(name, column)
             self.fitting.setdefault((name, fitting.issubset(DECIMAL_MARKS)), fitting).intersection_update(fitting)
             if len(fitting) > 1 and column.read(value).kind is UNSETTLED:
                 self.unsettled.add(name)
 
 
 class Conventions:
-    def __init__(self, columns: Columns, labels: Iterable[Record], spreadsheet: Iterable[Record] = ()) -> None:
+    def __init__(self, columns: Columns, labels: Iterable[Object], spreadsheet: Iterable[Object] = ()) -> None:
         """`spreadsheet` holds predictions that a spreadsheet saved, and so respelled a column at a time."""
-        self._columns, self._sources = columns, {"labels": labels, "spreadsheet": spreadsheet}
-        self.proofs: dict[str, _Proof] = {}
+        self._columns, self._labels, self._spreadsheet = columns, labels, spreadsheet
+
+    @cached_property
+    def _of_labels(self) -> _Proof:
+        return _Proof(self._labels, self._columns)
+
+    @cached_property
+    def _of_spreadsheet(self) -> _Proof:
+        return _Proof(self._spreadsheet, self._columns)
+
+    def for_spreadsheet(self, rows: Iterable[Object]) -> "Conventions":
+        conventions = Conventions(self._columns, self._labels, rows)
+        conventions._of_labels = self._of_labels
+        return conventions
 
     def settle(self, column: Column, choices: dict[str | None, Reading]) -> Reading | None:
         """The one reading that the column allows, if there is one."""
         is_number = "." in choices
-        rule, schema = column.rule, column.schema
-        stated = (rule.decimal or schema.decimal) if is_number else (rule.date_order or schema.date_order)
-        if stated:
+        if stated := _stated(column, is_number):
             return choices.get(stated)
         name = fold_name(column.name)
-        fitting = self._proof("labels").fitting.get((name, is_number), set())
-        if name not in self._proof("labels").unsettled:
-            fitting = self._proof("spreadsheet").fitting.get((name, is_number), fitting)
+        fitting = self._of_labels.fitting.get((name, is_number), set())
+        if name not in self._of_labels.unsettled:
+            fitting = self._of_spreadsheet.fitting.get((name, is_number), fitting)
         readings = {reading for option, reading in choices.items() if option in fitting}
         return readings.pop() if len(readings) == 1 else None
 
-    def _proof(self, source: str) -> _Proof:
-        if source not in self.proofs:
-            self.proofs[source] = _Proof(self._sources[source], self._columns)
-        return self.proofs[source]
+    def statements(self) -> Iterator[str]:
+        """What the values prove, in words, where no option or rule says otherwise."""
+        for proof, whose in ((self._of_labels, "labels"), (self._of_spreadsheet, "predictions")):
+            for (name, is_number), fitting in sorted(proof.fitting.items()):
+                is_overruled = whose == "predictions" and name in self._of_labels.unsettled
+                if len(fitting) == 1 and not is_overruled and not _stated(proof.columns[name], is_number):
+                    convention = f"decimal mark {min(fitting)!r}" if is_number else f"date order {min(fitting)}"
+                    yield f"{proof.columns[name].name}: {convention}, as its {whose} show"
+
+
+def _stated(column: Column, is_number: bool) -> str | None:
+    rule, schema = column.rule, column.schema
+    return (rule.decimal or schema.decimal) if is_number else (rule.date_order or schema.date_order)

@@ -9,27 +9,27 @@ from collections.abc import Callable, Hashable
 from functools import cached_property
 from typing import Any
 
-from doceval.model import Record
+from doceval.core.units import Object
 from doceval.scoring.cells import ABSENT, Cells
 from doceval.scoring.columns import Columns, align, is_table
-from doceval.scoring.equality import Judge
+from doceval.scoring.matching import Matcher
 from doceval.scoring.solver import best_pairs, is_tiny, refuse_if_too_many
 
 Pairs = list[tuple[int, int]]
 Weigh = Callable[[int, int], int]
 
 
-def pair_rows(judge: Judge, columns: Columns, labels: list[Record], outputs: list[Record], weigh: Weigh) -> Pairs:
+def pair_rows(matcher: Matcher, columns: Columns, labels: list[Object], outputs: list[Object], weigh: Weigh) -> Pairs:
     """`weigh` counts the right cells of one pair. Rows that have no right cell in common stay unpaired."""
     if columns.rule.order == "ordered":
         return [(row, row) for row in range(min(len(labels), len(outputs)))]
-    tables, key = _Tables(judge, columns, labels, outputs, weigh), columns.rule.key
+    tables, key = _Tables(matcher, columns, labels, outputs, weigh), columns.rule.key
     if key is None:
         return tables.pair(list(range(len(labels))), list(range(len(outputs))))
     groups: dict[Hashable, tuple[list[int], list[int]]] = defaultdict(lambda: ([], []))
     for side, records in enumerate((labels, outputs)):
         for row, record in enumerate(records):
-            groups[judge.read(columns[key], align([key], record, columns)[0][key]).key][side].append(row)
+            groups[matcher.read(columns[key], align([key], record, columns)[0][key]).key][side].append(row)
     return [pair for group in groups.values() for pair in tables.pair(*group)]
 
 
@@ -37,20 +37,26 @@ class _Tables:
     """`rows` are positions among the label's rows, and `others` among the output's."""
 
     def __init__(
-        self, judge: Judge, columns: Columns, labels: list[Record], outputs: list[Record], weigh: Weigh
+        self, matcher: Matcher, columns: Columns, labels: list[Object], outputs: list[Object], weigh: Weigh
     ) -> None:
-        self._judge, self._columns, self._labels, self._outputs, self._weigh = judge, columns, labels, outputs, weigh
+        self._matcher, self._columns, self._labels, self._outputs, self._weigh = (
+            matcher,
+            columns,
+            labels,
+            outputs,
+            weigh,
+        )
 
     @cached_property
     def _cells(self) -> list[Cells]:
         columns, labels = self._columns, self._labels
-        merged: Record = {}
+        merged: Object = {}
         for row in labels:
             merged |= row
         keys = merged.keys()
         aligned = [row if row.keys() == keys else align(keys, row, columns)[0] for row in self._outputs]
         return [
-            Cells(self._judge, columns[key], [row.get(key, ABSENT) for row in labels], [row[key] for row in aligned])
+            Cells(self._matcher, columns[key], [row.get(key, ABSENT) for row in labels], [row[key] for row in aligned])
             for key in sorted(keys, key=str)
             if not columns[key].ignored
         ]

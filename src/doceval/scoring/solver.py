@@ -3,7 +3,7 @@
 from itertools import combinations, permutations
 from typing import Any
 
-from doceval.errors import MAX_CONTESTED_ROWS, LimitError
+from doceval.core.errors import MAX_CONTESTED_ROWS, LimitError
 
 
 def is_tiny(rows: int, columns: int) -> bool:

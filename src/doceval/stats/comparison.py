@@ -4,28 +4,28 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from itertools import combinations
 
-from doceval.model import column_of
-from doceval.stats.intervals import Paired, accuracy_interval, holm, paired_test, pooled
-from doceval.stats.totals import ratio
-from doceval.types import (
+from doceval.core.results import (
     SIGNIFICANCE,
     Change,
     Comparison,
     DocResult,
     FieldMove,
-    FieldResult,
     Gap,
     RunResult,
     Standing,
     SuspectLabel,
     ValueChange,
 )
+from doceval.core.verdict import INVENTED_ROW, MISSED_FIELD, Verdict
+from doceval.stats.intervals import Paired, holm, paired_test
 
 _MOST_LISTED = 500
 
 PairedHistogram = Counter[tuple[int, int, int, int]]
 # Every repeat of one document in one run.
-Repeats = list[DocResult]
+Repeats = Sequence[DocResult]
+# Whether two outputs for one field of a document are the same value.
+Agree = Callable[[DocResult, Verdict, Verdict], bool]
 
 
 class _Changes:
@@ -53,7 +53,7 @@ class _Changes:
         tests = {column: paired_test(counts) for column, counts in self.columns.items()}
         moves = [
             FieldMove(
-                column, round(test.before, 4), round(test.after, 4), round(test.after - test.before, 4),
+                column, test.before, test.after, test.after - test.before,
                 test.interval, test.p_value, adjusted, adjusted < SIGNIFICANCE,
             )
             for (column, test), adjusted in zip(tests.items(), _adjusted(tests.values()), strict=True)
@@ -68,62 +68,51 @@ class _Document:
         self.repeats, self.name = repeats, repeats[0].filename
         self.counts = sum(unit.fields_correct for unit in repeats), sum(unit.fields_total for unit in repeats)
         self.columns: dict[str, list[int]] = {}
-        self.wrong: dict[Hashable, list[FieldResult]] = {}
+        self.wrong: dict[Hashable, list[Verdict]] = {}
         self._right: dict[Hashable, str] | None = None
         for unit in repeats:
             for field in unit.fields:
-                count = self.columns.setdefault(column_of(field.field), [0, 0])
+                count = self.columns.setdefault(field.column, [0, 0])
                 count[1] += 1
                 if field.match:
                     count[0] += 1
                 else:
                     # An invented row has no place of its own in the label, so it is known by its value.
-                    key = (column_of(field.field), field.actual) if field.cause == "invented_row" else field.field
+                    key = (field.column, field.actual) if field.cause == INVENTED_ROW else field.path
                     self.wrong.setdefault(key, []).append(field)
 
     def right_value(self, key: Hashable) -> str:
         if self._right is None:
-            self._right = {field.field: field.actual for unit in self.repeats for field in unit.fields if field.match}
+            self._right = {field.path: field.actual for unit in self.repeats for field in unit.fields if field.match}
         return self._right.get(key, "")
 
 
-def compare(
-    runs: Sequence[RunResult],
-    documents: Iterator[list[Repeats]],
-    canonical: Callable[[str], Hashable],
-    notes: list[str],
-) -> Comparison:
-    """`documents` yields each document's results in every run. The first run is the baseline."""
+def compare(runs: Sequence[RunResult], agree: Agree) -> Comparison:
+    """The runs must have the same documents, in one order. The first is the baseline."""
     names = [run.extractor_name for run in runs]
     totals: Counter[tuple[tuple[int, int], ...]] = Counter()
     changes = [_Changes() for _ in runs[1:]]
-    accuracies, failed = [0.0] * len(runs), [0] * len(runs)
     suspects: list[SuspectLabel] = []
     suspect_count = 0
-    for results in documents:
-        views = [_Document(repeats) for repeats in results]
+    for at in range(runs[0].total_documents):
+        views = [_Document(run.documents[at * run.repeats : (at + 1) * run.repeats]) for run in runs]
         totals[tuple(view.counts for view in views)] += 1
         for change, view in zip(changes, views[1:], strict=True):
             change.add(views[0], view)
-        for at, repeats in enumerate(results):
-            accuracies[at] += sum(unit.accuracy for unit in repeats) / len(repeats)
-            failed[at] += sum(unit.error is not None for unit in repeats)
-        found = list(_suspect_labels(views, names, canonical))
+        found = list(_suspect_labels(views, names, agree))
         suspect_count += len(found)
         suspects += found
         if len(suspects) > 4 * _MOST_LISTED:
             suspects = _most_agreed(suspects)
     gaps = _gaps(names, totals)
-    ranking = []
-    for at, run in enumerate(runs):
-        histogram = Counter[tuple[int, int]]()
-        for counts, number in totals.items():
-            histogram[counts[at]] += number
-        accuracy = ratio(*pooled(histogram)) or 0.0
-        tied = [gap.b if gap.a == names[at] else gap.a for gap in gaps if names[at] in (gap.a, gap.b) and not gap.real]
-        mean = round(accuracies[at] / totals.total(), 4)
-        figures = accuracy, accuracy_interval(histogram), mean, failed[at], run.avg_cost_per_doc_usd, run.mean_latency_s
-        ranking.append(Standing(names[at], 0, *figures, tied))
+    ranking = [
+        Standing(
+            name, 0, run.overall_accuracy, run.accuracy_interval, run.mean_document_accuracy, run.failed,
+            run.avg_cost_per_doc_usd, run.mean_latency_s,
+            [gap.b if gap.a == name else gap.a for gap in gaps if name in (gap.a, gap.b) and not gap.real],
+        )
+        for name, run in zip(names, runs, strict=True)
+    ]  # fmt: skip
     ranking.sort(key=lambda standing: -standing.accuracy)
     for standing in ranking:
         standing.rank = 1 + sum(other.accuracy > standing.accuracy for other in ranking)
@@ -141,7 +130,7 @@ def compare(
         changes=[change.finish(gap) for change, gap in zip(changes, from_first, strict=True)],
         suspect_label_count=suspect_count,
         suspect_labels=_most_agreed(suspects),
-        notes=notes,
+        results=list(runs),
     )
 
 
@@ -158,29 +147,29 @@ def _gaps(names: list[str], totals: Counter[tuple[tuple[int, int], ...]]) -> lis
         tests[a, b] = paired_test(histogram)
     return [
         Gap(
-            names[a], names[b], round(test.after - test.before, 6), test.interval, test.p_value, adjusted,
+            names[a], names[b], test.after - test.before, test.interval, test.p_value, adjusted,
             adjusted < SIGNIFICANCE, None if adjusted < SIGNIFICANCE else test.documents_needed,
         )
         for ((a, b), test), adjusted in zip(tests.items(), _adjusted(tests.values()), strict=True)
     ]  # fmt: skip
 
 
-def _suspect_labels(
-    views: list[_Document], names: list[str], canonical: Callable[[str], Hashable]
-) -> Iterator[SuspectLabel]:
+def _suspect_labels(views: list[_Document], names: list[str], agree: Agree) -> Iterator[SuspectLabel]:
     """Values that most runs, and at least two, agree on against the label. Repeats of one run are one voice."""
     if sum(bool(view.wrong) for view in views) < 2:
         return
-    voices: dict[Hashable, dict[str, FieldResult]] = defaultdict(dict)
+    camps: dict[Hashable, list[tuple[Verdict, dict[str, None]]]] = defaultdict(list)
     for name, view in zip(names, views, strict=True):
         for key, fields in view.wrong.items():
-            for field in fields:
-                if field.failure_mode != "missed_field":
-                    voices[key, canonical(field.actual)].setdefault(name, field)
-    for agreeing in voices.values():
+            for field in (one for one in fields if one.failure_mode != MISSED_FIELD):
+                camp = next((runs for first, runs in camps[key] if agree(view.repeats[0], first, field)), None)
+                if camp is None:
+                    camps[key].append((field, {name: None}))
+                else:
+                    camp[name] = None
+    for field, agreeing in (camp for found in camps.values() for camp in found):
         if len(agreeing) >= 2 and 2 * len(agreeing) > len(views):
-            field = next(iter(agreeing.values()))
-            yield SuspectLabel(views[0].name, field.field, field.expected, field.actual, list(agreeing))
+            yield SuspectLabel(views[0].name, field.field, field.expected, field.actual, list(agreeing), field.column)
 
 
 def _most_agreed(suspects: list[SuspectLabel]) -> list[SuspectLabel]:

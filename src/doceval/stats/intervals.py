@@ -4,7 +4,7 @@ import math
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from doceval.types import Interval
+from doceval.core.figures import Interval
 
 # How many documents had each (correct, total), or each (correct, total) in one run followed by that in another.
 Counts = Mapping[tuple[int, int], int]
@@ -32,7 +32,7 @@ def _p_value(t: float, degrees: int) -> float:
 
 
 def _influence(correct: int, total: int, accuracy: float, all_total: int) -> float:
-    """How far one document pulls the accuracy, as the jackknife measures it."""
+    """How far one document moves the accuracy, as the jackknife measures it."""
     return (correct - accuracy * total) / (all_total - total) if total < all_total else 0.0
 
 
@@ -45,13 +45,13 @@ def accuracy_interval(counts: Counts) -> Interval:
     correct, total = pooled(counts)
     accuracy = correct / total
     # With no spread to measure, each document counts as one observation, less for uneven sizes.
-    worth = total**2 / sum(size * size * number for (_, size), number in counts.items())
+    effective_size = total**2 / sum(size * size * number for (_, size), number in counts.items())
     if documents > 1 and 0 < accuracy < 1:
         variance = _variance(counts, documents, total, accuracy) * (_t_95(documents - 1) / _Z_95) ** 2
-        worth = min(accuracy * (1 - accuracy) / variance, total)
-    centre = (accuracy * worth + _Z_95**2 / 2) / (worth + _Z_95**2)
-    reach = _Z_95 * math.sqrt(centre * (1 - centre) / (worth + _Z_95**2))
-    return _outward(max(centre - reach, 0), min(centre + reach, 1))
+        effective_size = min(accuracy * (1 - accuracy) / variance, total)
+    centre = (accuracy * effective_size + _Z_95**2 / 2) / (effective_size + _Z_95**2)
+    reach = _Z_95 * math.sqrt(centre * (1 - centre) / (effective_size + _Z_95**2))
+    return max(centre - reach, 0), min(centre + reach, 1)
 
 
 def _variance(counts: Counts, documents: int, total: int, accuracy: float) -> float:
@@ -62,17 +62,13 @@ def _variance(counts: Counts, documents: int, total: int, accuracy: float) -> fl
     spread = accuracy * (1 - accuracy)
     jackknife = excess = pairs = weighted_pairs = 0.0
     for (correct, size), number in counts.items():
-        pull = _influence(correct, size, accuracy, total) ** 2 * (documents - 1) / documents
-        jackknife += number * pull
-        excess += number * (pull * total**2 / spread - size) / size**2
+        influence = _influence(correct, size, accuracy, total) ** 2 * (documents - 1) / documents
+        jackknife += number * influence
+        excess += number * (influence * total**2 / spread - size) / size**2
         weighted_pairs += number * (size - 1) / size
         pairs += number * size * (size - 1)
     correlation = min(max(excess / weighted_pairs, 0), 1) if pairs else 0
     return 0.6 * jackknife + 0.4 * spread * (total + correlation * pairs) / total**2
-
-
-def _outward(low: float, high: float) -> Interval:
-    return math.floor(low * 1e4 + 1e-6) / 1e4, math.ceil(high * 1e4 - 1e-6) / 1e4
 
 
 class Paired(NamedTuple):
@@ -85,7 +81,7 @@ class Paired(NamedTuple):
 
 
 def paired_test(counts: PairedCounts) -> Paired:
-    """A t-test on each document's pull on the difference of the two accuracies."""
+    """A t-test on each document's influence on the difference of the two accuracies."""
     correct_a, total_a, correct_b, total_b = (
         sum(key[at] * number for key, number in counts.items()) for at in range(4)
     )
@@ -93,22 +89,22 @@ def paired_test(counts: PairedCounts) -> Paired:
     documents, difference = sum(counts.values()), after - before
     if documents < 2 or not total_a or not total_b:
         return Paired(before, after, (-1.0, 1.0), 1.0, None)
-    pulls = moved = moves = 0.0
+    influences = moved = moves = 0.0
     for (right_a, size_a, right_b, size_b), number in counts.items():
-        pulls += (
+        influences += (
             number * (_influence(right_b, size_b, after, total_b) - _influence(right_a, size_a, before, total_a)) ** 2
         )
         if (right_a, size_a) != (right_b, size_b):
             moved += number
             moves += number * max(abs(right_b - right_a), abs(size_b - right_b - size_a + right_a)) ** 2
     typical_move = (moves / moved if moved else 1) / (total_a * total_b)
-    error = math.sqrt(pulls * (documents - 1) / documents + _PSEUDO_DOCUMENTS * typical_move)
+    error = math.sqrt(influences * (documents - 1) / documents + _PSEUDO_DOCUMENTS * typical_move)
     reach = _t_95(documents - 1) * error
     needed = None
     if abs(difference) > 1e-12:
         exact = max(documents * ((_Z_95 + _Z_POWER_80) * error / difference) ** 2, 2 * documents)
         needed = int(float(f"{exact:.2g}"))
-    interval = _outward(max(difference - reach, -1), min(difference + reach, 1))
+    interval = max(difference - reach, -1), min(difference + reach, 1)
     return Paired(before, after, interval, _p_value(difference / error, documents - 1), needed)
 
 

@@ -1,10 +1,14 @@
 """The metrics of model replies: readable, structure, evidence, unsupported fills and consistency."""
 
-from collections import defaultdict
 from typing import Any
 
-from doceval.model import ANSWERED, CONTENT_ERROR, NETWORK_ERROR, NO_RESULT, REFUSAL, TRUNCATED, Graded, Outcome
-from doceval.stats.totals import ratio
+from doceval.core.figures import ratio
+from doceval.core.results import DocResult
+from doceval.core.units import ANSWERED, CONTENT_ERROR, NETWORK_ERROR, NO_RESULT, REFUSAL, TRUNCATED, ReplyCheck
+from doceval.core.verdict import Outcome
+
+# Sums by name. One that nothing was added to reads as 0.
+Sums = Any
 
 _DENOMINATORS = (
     "answered_units", "readable_units", "evidence_applicable_units", "readable_field_cells", "all_field_cells",
@@ -18,71 +22,55 @@ _RATES = {
     "field_accuracy_end_to_end": ("right_cells", "all_field_cells"),
     "unsupported_fill_rate": ("filled_cells", "reference_missing_field_cells"),
     "repeat_field_consistency": ("agreement", "repeat_comparisons"),
-    "mean_latency_s": ("seconds", "answered_units"),
+    "mean_latency_s": ("reply_seconds", "answered_units"),
     "mean_output_chars": ("characters", "answered_units"),
     "quote_contains_value_rate": ("supporting_quotes", "quoted_value_cells"),
 }
 
 
-class ReplyTotals:
-    def __init__(self) -> None:
-        self._sums: Any = defaultdict(int)
+def add_reply(sums: Sums, unit: DocResult) -> None:
+    """Add what only replies have. `Totals` adds the fields and the cost."""
+    answer, check = unit.answer, unit.check or ReplyCheck()
+    sums[answer.status] += 1
+    sums[f"ending {answer.error_type}"] += 1
+    for key, amount in (("input", answer.input_units), ("output", answer.output_units)):
+        if amount is not None:
+            sums[key] += amount
+    if answer.status != ANSWERED:
+        return
+    sums["answered_units"] += 1
+    sums["uncosted"] += answer.cost_usd is None
+    sums["reply_seconds"] += answer.latency_s or 0
+    sums["characters"] += len(answer.response)
+    sums["structure_checks"] += check.structure_ok is not None
+    if unit.error is not None:
+        return
+    outcomes = [verdict.outcome for verdict in unit.fields]
+    quoted = [field.quote_has_value for field in check.fields.values()]
+    sums["structure_passes"] += bool(check.structure_ok)
+    sums["evidence_applicable_units"] += check.evidence_ok is not None
+    sums["evidence_passes"] += bool(check.evidence_ok)
+    sums["filled_cells"] += outcomes.count(Outcome.FILLED)
+    sums["reference_missing_field_cells"] += outcomes.count(Outcome.FILLED) + outcomes.count(Outcome.RIGHT_EMPTY)
+    sums["supporting_quotes"] += quoted.count(True)
+    sums["quoted_value_cells"] += len(quoted) - quoted.count(None)
+    if check.agreement is not None:
+        sums["repeat_comparisons"] += 1
+        sums["agreement"] += check.agreement
 
-    def merge(self, other: "ReplyTotals") -> None:
-        for key, amount in other._sums.items():
-            self._sums[key] += amount
 
-    def add(self, unit: Graded) -> None:
-        sums, answer, check, result = self._sums, unit.answer, unit.check, unit.result
-        assert check
-        sums[answer.status] += 1
-        sums[f"ending {answer.error_type}"] += 1
-        sums["all_field_cells"] += result.fields_total
-        for key, amount in (
-            ("cost_usd", answer.cost_usd),
-            ("input", answer.input_units),
-            ("output", answer.output_units),
-        ):
-            if amount is not None:
-                sums[key] += amount
-        if answer.status != ANSWERED:
-            return
-        sums["answered_units"] += 1
-        sums["uncosted"] += answer.cost_usd is None
-        sums["seconds"] += answer.latency_s or 0
-        sums["characters"] += len(answer.response)
-        sums["structure_checks"] += check.structure_ok is not None
-        if result.error is not None:
-            return
-        outcomes = [outcome for _, outcome in unit.outcomes]
-        quoted = [field.quote_has_value for field in check.fields.values()]
-        sums["readable_units"] += 1
-        sums["readable_field_cells"] += result.fields_total
-        sums["right_cells"] += result.fields_correct
-        sums["structure_passes"] += bool(check.structure_ok)
-        sums["evidence_applicable_units"] += check.evidence_ok is not None
-        sums["evidence_passes"] += bool(check.evidence_ok)
-        sums["filled_cells"] += outcomes.count(Outcome.FILLED)
-        sums["reference_missing_field_cells"] += outcomes.count(Outcome.FILLED) + outcomes.count(Outcome.RIGHT_EMPTY)
-        sums["supporting_quotes"] += quoted.count(True)
-        sums["quoted_value_cells"] += len(quoted) - quoted.count(None)
-        if check.agreement is not None:
-            sums["repeat_comparisons"] += 1
-            sums["agreement"] += check.agreement
-
-    def summary(self) -> dict[str, Any]:
-        sums = self._sums
-        statuses = {status: sums[status] for status in (ANSWERED, NETWORK_ERROR, CONTENT_ERROR)}
-        return {
-            "units": {"total": sum(statuses.values()) + sums[NO_RESULT], **statuses},
-            "denominators": {name: sums[name] for name in _DENOMINATORS},
-            **{name: ratio(sums[part], sums[whole], None) for name, (part, whole) in _RATES.items()},
-            "quoted_value_cells": sums["quoted_value_cells"],
-            "units_without_result": sums[NO_RESULT],
-            "refusals": sums[f"ending {REFUSAL}"],
-            "truncated": sums[f"ending {TRUNCATED}"],
-            "input_units": sums.get("input"),
-            "output_units": sums.get("output"),
-            "total_cost_usd": sums.get("cost_usd"),
-            "answers_without_cost": sums["uncosted"],
-        }
+def reply_metrics(sums: Sums) -> dict[str, Any]:
+    statuses = {status: sums[status] for status in (ANSWERED, NETWORK_ERROR, CONTENT_ERROR)}
+    return {
+        "units": {"total": sums["units"], **statuses},
+        "denominators": {name: sums[name] for name in _DENOMINATORS},
+        **{name: ratio(sums[part], sums[whole]) for name, (part, whole) in _RATES.items()},
+        "quoted_value_cells": sums["quoted_value_cells"],
+        "units_without_result": sums[NO_RESULT],
+        "refusals": sums[f"ending {REFUSAL}"],
+        "truncated": sums[f"ending {TRUNCATED}"],
+        "input_units": sums.get("input"),
+        "output_units": sums.get("output"),
+        "total_cost_usd": sums.get("cost"),
+        "answers_without_cost": sums["uncosted"],
+    }

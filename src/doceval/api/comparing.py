@@ -1,0 +1,50 @@
+"""List past runs, and compare any."""
+
+from typing import Any
+
+from doceval.api.reports import Reports
+from doceval.core.files import PathLike
+from doceval.core.results import Comparison, PastRun
+from doceval.reports.files import write_text
+from doceval.reports.jsonfile import write_comparison
+from doceval.reports.markdown import comparison_report
+from doceval.runs.comparing import choose_project, compare_records, open_runs
+from doceval.runs.history import past_runs
+from doceval.runs.project import Inputs
+
+
+def list_runs() -> list[PastRun]:
+    """The runs made from the current folder, oldest first."""
+    return past_runs()
+
+
+def compare_runs(
+    *runs: Any,
+    labels: Any = None,
+    dataset: Any = None,
+    schema: Any = None,
+    docs: PathLike | None = None,
+    date_order: str | None = None,
+    decimal: str | None = None,
+    allow_different: bool = False,
+    output: PathLike | None = None,
+    json_out: PathLike | None = None,
+    html_out: PathLike | None = None,
+) -> Comparison:
+    """Score runs again under one set of labels and rules, and say whether their gaps are real.
+
+    A run is a result, a name or id from `list_runs`, a run folder, a JSON report, or predictions. The first is the
+    baseline. Labels and rules that are not given are those of the newest run. No extractor is called.
+    """
+    records = [record for group in open_runs(runs) for record in group]
+    project, whose = choose_project(records, Inputs(docs, labels, dataset, schema, date_order, decimal))
+    reports = Reports(output, json_out, html_out)
+    predictions = [record.predictions.place for record in records if record.predictions]
+    reports.check(project, [file for record in records for file in record.files], predictions)
+    comparison = compare_records(project, records, whose, allow_different)
+    if reports.markdown:
+        write_text(reports.markdown, comparison_report(comparison))
+    if reports.json:
+        write_comparison(reports.json, comparison)
+    Reports(None, None, html_out).write(comparison.results, comparison)
+    return comparison

@@ -1,0 +1,44 @@
+"""Score predictions that already exist."""
+
+from dataclasses import replace
+from typing import Any
+
+from doceval.api.reports import Reports
+from doceval.core.errors import InputError
+from doceval.core.files import PathLike
+from doceval.core.results import RunResult
+from doceval.runs.evaluating import score_record
+from doceval.runs.project import Inputs, load_project
+from doceval.runs.record import git_commit, read_predictions
+
+
+def score_predictions(
+    labels: Any = None,
+    predictions: Any = None,
+    *,
+    schema: Any = None,
+    docs_dir: PathLike | None = None,
+    dataset: Any = None,
+    name: str | None = None,
+    date_order: str | None = None,
+    decimal: str | None = None,
+    output: PathLike | None = None,
+    json_out: PathLike | None = None,
+    html_out: PathLike | None = None,
+    fail_under: Any = None,
+) -> RunResult:
+    """Score predictions against labels, as `doceval score` does.
+
+    Each is a path, a list of rows with a `filename` or `id`, a dict of rows by id, or a DataFrame. A label with no
+    prediction is a failed document. The keywords are the command's options.
+    """
+    if predictions is None:
+        raise InputError("give the predictions to score")
+    reports = Reports(output, json_out, html_out, fail_under)
+    project = load_project(Inputs(docs_dir, labels, dataset, schema, date_order, decimal), need_documents=False)
+    record = read_predictions(predictions, name)
+    record.info = replace(record.info, commit=git_commit())
+    reports.check(project, record.files, [predictions])
+    result = score_record(project, record)[0]
+    reports.write([result], None)
+    return result

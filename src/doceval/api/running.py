@@ -1,0 +1,157 @@
+"""Call an extractor on each case, keep what it says, and score that."""
+
+import logging
+import threading
+from collections.abc import Callable
+from contextlib import ExitStack, closing
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from doceval.api.reports import Reports
+from doceval.core.errors import InputError
+from doceval.core.events import Event, Listener, RunStarted, UnitFinished, UnitStarted
+from doceval.core.files import PathLike
+from doceval.core.results import DocResult, Evaluation, RunResult
+from doceval.core.units import RunInfo
+from doceval.datasets.imports import unit_files
+from doceval.reports.progress import ProgressBar
+from doceval.runs.collecting import Run
+from doceval.runs.comparing import compare_results
+from doceval.runs.database import DATABASE
+from doceval.runs.folder import open_to_write
+from doceval.runs.history import models_folder, register
+from doceval.runs.jobs import Calling, Job, function_job, model_jobs, start_function
+from doceval.runs.project import Inputs, Project, load_project
+from doceval.runs.record import git_commit, new_info
+
+log = logging.getLogger("doceval")
+
+
+def run(
+    extractor: Callable[[bytes, str], Any] | str | None = None,
+    *,
+    docs: PathLike | None = None,
+    labels: Any = None,
+    dataset: Any = None,
+    schema: Any = None,
+    adapter: Any = None,
+    adapter_config: Any = None,
+    prompts: Any = None,
+    name: str | None = None,
+    repeats: int = 1,
+    limit: int | None = None,
+    concurrency: int | None = None,
+    workers: int = 1,
+    timeout: float | None = None,
+    network_retries: int = 2,
+    max_cost: float | None = None,
+    scheduler: str | None = None,
+    language: str = "en",
+    date_order: str | None = None,
+    decimal: str | None = None,
+    run_dir: PathLike | None = None,
+    save: bool = True,
+    score: bool = True,
+    output: PathLike | None = None,
+    json_out: PathLike | None = None,
+    html_out: PathLike | None = None,
+    fail_under: Any = None,
+    progress: Listener | bool = False,
+    cancel: threading.Event | None = None,
+) -> Evaluation:
+    """Run a function, a command or models, as `doceval run` does. The keywords are the command's options.
+
+    `extractor` is a function, which is called in this process, or its name as "module:function", which is called in
+    another. In its place, `adapter` is "openai", "anthropic", "command", or a function of your own that takes a
+    `Request` and returns the reply. `adapter_config` and `prompts` are paths or dicts. `labels` and `dataset` are
+    paths, lists of rows, dicts by id, or DataFrames.
+
+    With no labels, or with `score=False`, the answers are only saved. With `save=False` they are only scored.
+    `progress` is True for a bar, or a function that gets each event. Once `cancel` is set, no new call starts.
+    """
+    if (extractor is None) == (adapter is None) or (adapter is None and (adapter_config or prompts)):
+        raise InputError("give either --extractor, or --adapter with its --adapter-config and --prompts")
+    if min(repeats, workers, 1 if concurrency is None else concurrency, 1 if limit is None else limit) < 1:
+        raise InputError("repeats, workers, concurrency and limit must be at least 1")
+    reports = Reports(output, json_out, html_out, fail_under)
+    calling = Calling(concurrency, workers, timeout, network_retries, scheduler, max_cost)
+    with ExitStack() as stack:
+        # Its processes import the function while the labels are read.
+        function = None if extractor is None else start_function(extractor, calling, stack)
+        inputs = Inputs(docs, labels, dataset, schema, date_order, decimal)
+        project = load_project(inputs, limit=limit, need_labels=False, allow_unlabelled=not score)
+        with_labels = score and project.dataset.has_labels
+        if not with_labels and reports.gates:
+            raise InputError("with no labels there is no score to gate; give --labels")
+        if not with_labels and (output or html_out):
+            log.warning("with no labels there is no score, so no Markdown or HTML report is written")
+            reports.markdown = reports.html = None
+        if function:
+            jobs = [function_job(project, extractor, function)]
+        else:
+            jobs = model_jobs(project, adapter, adapter_config, prompts, language, calling, stack)
+        folder = None if run_dir is None else Path(run_dir)
+        reports.check(project, [str(folder / DATABASE)] if folder else [])
+        infos = _infos(project, jobs, name, repeats)
+        if save:
+            folder = folder or (None if function else models_folder(inputs.paths))
+            infos, folder = _registered(infos, folder)
+        listener = stack.enter_context(closing(ProgressBar())) if progress is True else progress or None
+        opened = stack.enter_context(open_to_write(folder)) if save and folder else None
+        saved_in = str(opened.path) if opened else None
+        if listener:
+            listener(RunStarted([info.name for info in infos], len(project), repeats, saved_in, with_labels))
+        running = Run(project, opened, with_labels, listener, cancel)
+        results = running.collect(jobs, infos, max_cost)
+    comparison = compare_results(project, results) if with_labels and len(results) > 1 else None
+    reports.write(results, comparison)
+    return Evaluation(results, comparison, saved_in, dict(running.counts), running.stop_reason)
+
+
+def _infos(project: Project, jobs: list[Job], name: str | None, repeats: int) -> list[RunInfo]:
+    shared = {"commit": git_commit(), "repeats": tuple(range(1, repeats + 1))}
+    names = [name] if name and len(jobs) == 1 else [job.variant.name for job in jobs]
+    return [
+        project.described(new_info(name, job.variant, template=job.template, settings=job.settings, **shared))
+        for name, job in zip(names, jobs, strict=True)
+    ]
+
+
+def _registered(infos: list[RunInfo], folder: Path | None) -> tuple[list[RunInfo], Path]:
+    if folder and not (folder / DATABASE).exists() and any(unit_files(folder)):
+        raise InputError(
+            f"{folder}: it holds structeval's answers, one to a file, which a run would pay for again. Score them with "
+            f"`evaluate --results {folder}`, or copy them with `import-results --input {folder} --output NEW`. "
+            "For new answers, name another folder"
+        )
+    run_id, folder = register(infos[0].id, folder)
+    ids = [f"{run_id}.{number}" for number in range(1, len(infos) + 1)] if len(infos) > 1 else [run_id]
+    return [replace(info, id=one) for info, one in zip(infos, ids, strict=True)], folder
+
+
+def run_eval(
+    docs_dir: PathLike,
+    labels_dir: Any,
+    extract_fn: Callable[[bytes, str], Any],
+    extractor_name: str = "extractor",
+    progress_callback: Callable[[int, int, str, DocResult | None], object] | None = None,
+    **options: Any,
+) -> RunResult:
+    """Run `extract_fn(doc_bytes, filepath)` on each labelled document, in this process, and score what it returns.
+
+    `options` are those of `run`. Nothing is written unless `run_dir` is given; then a second call resumes.
+    """
+
+    def listen(event: Event) -> None:
+        if type(event) is UnitFinished and event.was_called:
+            if event.result.answer.error:
+                log.error("extractor failed on %s: %s", event.result.filename, event.result.error)
+            if progress_callback:
+                progress_callback(event.position, event.total, event.result.filename, event.result)
+        elif type(event) is UnitStarted and progress_callback:
+            progress_callback(event.position, event.total, event.filename, None)
+
+    options.setdefault("save", options.get("run_dir") is not None)
+    options.setdefault("progress", listen)
+    return run(extract_fn, docs=docs_dir, labels=labels_dir, name=extractor_name, **options).results[0]

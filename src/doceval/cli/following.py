@@ -1,0 +1,121 @@
+"""Show a run as it goes, and when it ends."""
+
+import json
+import os
+import shlex
+import subprocess
+import sys
+from contextlib import closing
+from pathlib import Path
+from typing import Any
+
+import doceval
+from doceval.cli.common import say, say_failed_gates, say_paths, warn
+from doceval.core.errors import InputError
+from doceval.core.events import Event, RunStarted, UnitFinished
+from doceval.core.results import Evaluation
+from doceval.reports.console import document_line, run_summary
+from doceval.reports.files import check_outputs, write_text
+from doceval.reports.layout import visible
+from doceval.reports.markdown import runs_report
+from doceval.reports.progress import ProgressBar
+
+
+class _Follower:
+    """A line for each unit and, on a terminal, a bar."""
+
+    def __init__(self, given: dict[str, Any], with_lines: bool, with_bar: bool) -> None:
+        self._given, self._with_lines = given, with_lines
+        self._bar = ProgressBar() if with_bar and sys.stderr.isatty() else None
+        self.started: RunStarted | None = None
+
+    def __call__(self, event: Event) -> None:
+        if self._bar:
+            self._bar(event)
+        if type(event) is RunStarted:
+            self.started = event
+            if event.with_labels and self._given.get("output", True) is None:
+                check_outputs([Path("eval-report.md")], [])
+            if self._with_lines:
+                self._say_start(event)
+        elif type(event) is UnitFinished and event.was_called and self._with_lines:
+            self._say_unit(event)
+
+    def _say_start(self, event: RunStarted) -> None:
+        facts = {name: self._given[name] for name in ("docs", "labels", "dataset") if self._given[name]}
+        facts |= {"extractor": ", ".join(event.names), "documents": f"{event.documents} found"}
+        say(["doceval run", *(visible(f"  {f'{name}:':<11}{value}") for name, value in facts.items()), ""])
+
+    def _say_unit(self, event: UnitFinished) -> None:
+        assert self.started
+        name = event.result.filename + (f" #{event.result.repeat}" if self.started.repeats > 1 else "")
+        name = f"{event.name}: {name}" if len(self.started.names) > 1 else name
+        line = document_line(event.position, event.total, name, event.result)
+        if self._bar and self._bar.shown and sys.stdout.isatty():
+            self._bar.shown.console.out(line, highlight=False)
+        else:
+            say(line)
+
+    def close(self) -> None:
+        if self._bar:
+            self._bar.close()
+
+    def say_how_to_resume(self) -> None:
+        if self.started:
+            program = Path(sys.argv[0])
+            command = [sys.executable, "-m", program.parent.name] if program.name == "__main__.py" else [program.stem]
+            command += sys.argv[1:] + ([] if self._given["run_dir"] else ["--run-dir", str(self.started.run_dir)])
+            join = subprocess.list2cmdline if os.name == "nt" else shlex.join
+            say(["The answers so far are saved. To resume:", f"  {join(command)}"], err=True)
+
+
+def _run(given: dict[str, Any], follower: _Follower) -> Evaluation:
+    try:
+        with closing(follower):
+            evaluation = doceval.run(**given, progress=follower)
+    except (KeyboardInterrupt, InputError, OSError):
+        follower.say_how_to_resume()
+        raise
+    if evaluation.stop_reason:
+        warn(evaluation.stop_reason, "Stopped")
+        follower.say_how_to_resume()
+    return evaluation
+
+
+def run_only(given: dict[str, Any]) -> int:
+    evaluation = _run(given | {"score": False}, _Follower(given, with_lines=False, with_bar=True))
+    say(json.dumps(evaluation.counts))
+    failed = evaluation.counts["network_error"] + evaluation.counts["content_error"]
+    if failed and not evaluation.stop_reason:
+        _warn_of_failures(evaluation)
+    return int(bool(evaluation.stop_reason or failed))
+
+
+def _warn_of_failures(evaluation: Evaluation) -> None:
+    errors = (unit.error for result in evaluation.results for unit in result.documents if unit.error)
+    warn(f"some calls failed. A rerun tries again those that got no reply. The first: {next(errors)}")
+
+
+def run_and_report(given: dict[str, Any]) -> int:
+    is_quiet = given.pop("quiet")
+    follower = _Follower(given, with_lines=not is_quiet, with_bar=not is_quiet)
+    evaluation = _run(given, follower)
+    results, markdown = evaluation.results, given["output"]
+    if not is_quiet:
+        say(f"{skipped:,} saved answers were reused.\n" if (skipped := evaluation.counts["skipped"]) else "")
+    if follower.started and follower.started.with_labels:
+        if markdown is None:
+            markdown = Path(f"eval-report-{results[0].run_id.partition('.')[0]}.md")
+            write_text(markdown, runs_report(results, evaluation.comparison))
+        say(run_summary(results, evaluation.comparison))
+    else:
+        markdown = given["html_out"] = None
+        for result in results:
+            counts = f"{result.successful:,} outputs saved as {result.run_id}; {result.failed:,} failed"
+            say(visible(f"{result.extractor_name}: {counts}."))
+        say("There are no labels, so nothing was scored. Once there are, use: doceval compare RUN RUN --labels LABELS")
+        if not evaluation.passed and not evaluation.stop_reason:
+            _warn_of_failures(evaluation)
+    say_paths({"Report": markdown, "JSON": given["json_out"], "HTML": given["html_out"], "Saved": evaluation.run_dir})
+    say_failed_gates(results)
+    return int(not evaluation.passed)

@@ -1,0 +1,96 @@
+"""Turn a file into text or JSON. Every input comes through here."""
+
+import hashlib
+import io
+import json
+import logging
+import os
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from doceval.core.errors import MAX_FILE_BYTES, MAX_RECORD_CHARS, InputError
+from doceval.core.jsontext import DuplicateKeyError, decode
+
+log = logging.getLogger("doceval")
+log.addHandler(logging.NullHandler())
+
+PathLike = str | os.PathLike[str]
+
+_ENCODINGS = ["ascii", "utf_8", "utf_16", "cp1252", "gb18030"]
+
+
+def read_bytes(path: PathLike) -> bytes:
+    try:
+        with open(path, "rb", buffering=0) as file:
+            if os.fstat(file.fileno()).st_size > MAX_FILE_BYTES:
+                raise InputError(f"{path}: the file is larger than the limit of {MAX_FILE_BYTES >> 30} GB")
+            return file.readall()
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}") from None
+
+
+def sha256(data: bytes) -> str:
+    return hashlib.sha256(data).hexdigest()
+
+
+def to_text(data: bytes, path: PathLike) -> str:
+    from charset_normalizer import from_bytes
+
+    # No threshold: labels are full of symbols, which the library would take for a wrong decoding.
+    fitting = from_bytes(data, cp_isolation=_ENCODINGS, threshold=1e9, preemptive_behaviour=False)
+    best = max(fitting, key=lambda match: match.encoding in ("ascii", "utf_8"), default=None)
+    if best is None:
+        raise InputError(f"{path}: not text in UTF-8, UTF-16, Windows-1252 or GBK")
+    if best.encoding in ("cp1252", "gb18030"):
+        log.warning("%s is not UTF-8, and was read as %s", path, best.encoding)
+    return str(best)
+
+
+def read_text(path: PathLike) -> str:
+    return to_text(read_bytes(path), path)
+
+
+def lines_of(text: str, start: int = 0) -> Iterator[str]:
+    """Split at CR, LF and CRLF only, a piece at a time, so that a large file is never in memory twice."""
+    while start < len(text):
+        end = text.find("\n", start + (1 << 18)) + 1 or len(text)
+        yield from io.StringIO(text[start:end], newline="")
+        start = end
+
+
+def read_json(path: PathLike) -> Any:
+    return parse_json(read_text(path), path, 1)
+
+
+def parse_json(text: str, path: PathLike, line: int) -> Any:
+    """Parse text that starts at `line` of a file."""
+    try:
+        if len(text) > MAX_RECORD_CHARS:
+            raise ValueError(f"one record is longer than the limit of {MAX_RECORD_CHARS:,} characters")
+        return decode(text)
+    except json.JSONDecodeError as error:
+        is_cut = error.msg.startswith("Unterminated") or error.pos >= len(text.rstrip())
+        cause = "the JSON is cut off" if is_cut else f"invalid JSON at column {error.colno} ({error.msg})"
+        cause = cause if text.strip() else "the file is empty"
+        line += text.count("\n", 0, min(error.pos, len(text.rstrip())))
+        raise InputError(f"{path}, line {line}: {cause}") from None
+    except ValueError as error:
+        if isinstance(error, DuplicateKeyError):
+            line += text.count("\n", 0, error.position_in(text))
+        raise InputError(f"{path}, line {line}: {error}") from None
+
+
+def is_stray(name: str) -> bool:
+    """Files that Finder, Office and archivers leave beside the user's own."""
+    return name.startswith(("._", "~$", ".~lock")) or name in (".DS_Store", "__MACOSX")
+
+
+def json_files(folder: Path) -> dict[str, str]:
+    """The JSON files at the top of a folder, by stem."""
+    found: dict[str, str] = {}
+    for entry in sorted(os.scandir(folder), key=lambda entry: entry.name):
+        is_json = entry.name.lower().endswith(".json") and not is_stray(entry.name) and not entry.is_dir()
+        if is_json and found.setdefault(entry.name[:-5], entry.path) != entry.path:
+            raise InputError(f"{entry.path}: {found[entry.name[:-5]]} has the same name")
+    return found

@@ -1,0 +1,191 @@
+"""What passes between the stages. A unit is one case, one variant and one repeat."""
+
+import json
+from dataclasses import dataclass, field
+from typing import Any
+
+from msgspec import Struct
+
+Object = dict[str, Any]
+
+# A unit's status. Only `NO_RESULT` is never stored: it stands for a unit that has no row.
+ANSWERED = "answered"
+NETWORK_ERROR = "network_error"
+CONTENT_ERROR = "content_error"
+NO_RESULT = "no_result"
+
+# Replies that were paid for and are final, though they hold no whole answer.
+REFUSAL = "refusal"
+TRUNCATED = "truncated"
+
+# The error types of other failed calls to a model.
+NETWORK_FAULT = "AdapterNetworkError"
+CONTENT_FAULT = "AdapterContentError"
+
+FUNCTION_ADAPTER = "function"
+
+
+def slice_names(value: object) -> list[str]:
+    """The groups that a metadata value puts its document in. A list, such as tags, gives several."""
+    items = value if isinstance(value, list) else [value]
+    names = (item if isinstance(item, str) else json.dumps(item, ensure_ascii=False, default=float) for item in items)
+    return list(dict.fromkeys(names))
+
+
+class Case(Struct, array_like=True):
+    """A document, as a file or a text, with its label."""
+
+    id: str
+    filename: str
+    label: Object
+    metadata: Object
+    path: str | None = None
+    text: str | None = None
+    # As the labels spell it, for pairing with predictions and schemas.
+    name: str = ""
+    # The file and line of its label.
+    where: str = ""
+
+
+@dataclass(frozen=True)
+class Variant:
+    """A model and a prompt, or one function."""
+
+    adapter: str
+    model: str
+    prompt_id: str = ""
+
+    @property
+    def name(self) -> str:
+        return f"{self.model} × {self.prompt_id}" if self.prompt_id else self.model
+
+
+class Task(Struct, array_like=True):
+    """A unit to extract. It carries its document, so it can travel to another machine."""
+
+    case_id: str
+    repeat: int
+    source_hash: str
+    path: str
+    # The document for a function, or the attachment for a model.
+    data: bytes | None
+    prompt: str = ""
+    # False for a text from a dataset, whose `path` is its id.
+    is_file: bool = True
+
+    def answer(self, **facts: Any) -> "Answer":
+        return Answer(self.case_id, self.repeat, self.source_hash, **facts)
+
+
+@dataclass(frozen=True)
+class Request:
+    """What an adapter of the user's own is asked."""
+
+    prompt: str
+    model: str
+    # The config's `extra_body`.
+    options: Object
+    # The document's file, if it has one, and its content where that is not text and so not in the prompt.
+    path: str | None
+    attachment: bytes | None
+
+
+class Answer(Struct, array_like=True):
+    """What came back for a unit. A function's response is its result, as an object or as JSON."""
+
+    case_id: str
+    repeat: int
+    source_hash: str
+    status: str = ANSWERED
+    response: str | Object = ""
+    error_type: str = ""
+    error: str = ""
+    latency_s: float | None = None
+    cost_usd: float | None = None
+    input_units: int | None = None
+    output_units: int | None = None
+    attempts: int = 1
+
+    @property
+    def is_final(self) -> bool:
+        return self.status == ANSWERED or self.error_type in (REFUSAL, TRUNCATED)
+
+
+class FieldCheck(Struct, gc=False):
+    """Whether one field of a reply keeps to the envelope."""
+
+    issues: tuple[str, ...]
+    evidence_supported: bool
+    quote_has_value: bool | None
+
+
+class ReplyCheck(Struct):
+    """Whether a model's reply is readable, well formed and backed by its quotes."""
+
+    parse_error: str = ""
+    structure_ok: bool | None = None
+    evidence_ok: bool | None = None
+    fields: dict[str, FieldCheck] = {}
+    # The share of values that equal those of the case's first readable repeat.
+    agreement: float | None = None
+
+
+@dataclass(frozen=True)
+class InputPaths:
+    """Where a run's cases and rules were, so that it can be scored on them as they are now."""
+
+    docs: str | None = None
+    labels: str | None = None
+    dataset: str | None = None
+    schema: str | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class RunInfo:
+    """All that a run's record holds but its answers."""
+
+    id: str
+    name: str
+    # In UTC, as ISO 8601.
+    time: str
+    variant: Variant
+    commit: str | None = None
+    repeats: tuple[int, ...] = (1,)
+    template: str | None = None
+    # How the extractor was called. Never a key.
+    settings: Object = field(default_factory=dict)
+    paths: InputPaths = InputPaths()
+    # A copy of the schema, or of each case's by its id.
+    schema: Object | None = None
+    schemas: dict[str, Object] | None = None
+    date_order: str | None = None
+    decimal: str | None = None
+
+
+class Prices(Struct, forbid_unknown_fields=True):
+    """US dollars per million tokens."""
+
+    input: float
+    output: float
+    cached_input: float | None = None
+    cache_write: float | None = None
+
+
+class ModelConfig(Struct, kw_only=True):
+    """How to call one model."""
+
+    adapter: str = ""
+    model: str = ""
+    name: str = ""
+    timeout_s: float = 180
+    concurrency: int | None = None
+    command: list[str] = []
+    cwd: str | None = None
+    base_url: str = ""
+    api_key_env: str | None = None
+    temperature: float | None = None
+    max_tokens: int | None = None
+    structured_output: bool = False
+    extra_headers: dict[str, str] = {}
+    extra_body: dict[str, Any] = {}
+    prices: Prices | None = None

@@ -1,0 +1,1 @@
+"""Files or Python objects to cases."""

@@ -1,0 +1,173 @@
+"""Build the cases of a run, from documents with labels or from rows of texts."""
+
+import logging
+import os
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from msgspec.structs import astuple
+
+from doceval.core.errors import InputError
+from doceval.core.files import is_stray
+from doceval.core.formats import SUPPORTED_EXTENSIONS
+from doceval.core.jsontext import scrub
+from doceval.core.rules import Schema, fold_name
+from doceval.core.spool import Spool
+from doceval.core.units import Case, Object
+from doceval.datasets.names import identify, pair_names
+from doceval.datasets.rows import Entries, is_path, rows_of, split_metadata, take, take_group, take_id
+from doceval.datasets.tables import TABLES
+
+log = logging.getLogger("doceval")
+
+NO_LABEL, NO_DOCUMENT = "No matching label file found", "No matching document file found"
+
+
+@dataclass
+class Dataset:
+    """The cases are in a spool, so a dataset may be larger than memory."""
+
+    cases: Spool[Case] = field(default_factory=lambda: Spool(Case))
+    ids: list[str] = field(default_factory=list)
+    names: list[str] = field(default_factory=list)
+    # The files read, which no report may replace.
+    files: list[str] = field(default_factory=list)
+    unpaired: list[dict[str, str]] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+    is_texts: bool = False
+    has_labels: bool = True
+
+    def add(self, cases: Iterable[Case]) -> "Dataset":
+        for case in cases:
+            self.cases.append(case)
+            self.ids.append(case.id)
+            self.names.append(case.name)
+        return self
+
+    def where(self, index: int) -> str:
+        return str(self.cases[index].where)
+
+    def labels(self) -> Iterator[Object]:
+        return (case.label for case in self.cases)
+
+
+def load_documents(docs: Path | None, labels: Any, *, need_documents: bool = True) -> Dataset:
+    """Pair labels with documents. Unless `need_documents`, a label without its document is still a case."""
+    if docs is not None and not docs.is_dir():
+        raise InputError(f"{docs}: no such folder of documents")
+    entries = None if labels is None else Entries(labels, "labels")
+    files = entries.files if entries else []
+    found = [] if docs is None else _find_documents(docs, files)
+    folder = os.path.join(docs or "", "")
+    paths = [folder + name.replace("/", os.sep) for name in found]
+    dataset = Dataset(files=[*files, *paths], has_labels=entries is not None)
+    bases = Counter(name.rpartition("/")[2] for name in found)
+
+    def case(case_id: str, partner: int | None, name: str, where: str, label: Object, metadata: Object) -> Case:
+        if partner is None:
+            filename = name.replace("\\", "/")
+            filename = filename if "/" in case_id else filename.rpartition("/")[2]
+            return Case(case_id, filename, label, metadata, None, None, name, where)
+        if scrub(path := paths[partner]) != path:
+            raise InputError(f"{path}: this path is not valid in the system's encoding; rename it")
+        filename = base if bases[base := found[partner].rpartition("/")[2]] == 1 else found[partner]
+        return Case(case_id, filename, label, metadata, path, None, name, where)
+
+    if entries is None:
+        if not found:
+            raise InputError(f"{docs}: no documents found")
+        ids = identify(found, paths.__getitem__)
+        order = sorted(range(len(ids)), key=ids.__getitem__)
+        return dataset.add(case(ids[at], at, found[at], paths[at], {}, {}) for at in order)
+    partners = pair_names(entries.names, found, entries.where, paths.__getitem__)
+    order = [index for index, partner in enumerate(partners) if partner is not None or not need_documents]
+    if need_documents:
+        if not order:
+            cause = f"none of its {len(found)} documents has a label in {entries.place}"
+            raise InputError(f"{docs}: {cause if found else 'no documents found'}")
+        order.sort(key=entries.ids.__getitem__)
+        dataset.unpaired = _unpaired(found, entries.ids, partners)
+    return dataset.add(case(entries.ids[at], partners[at], *astuple(entries.entries[at])) for at in order)
+
+
+def _unpaired(documents: list[str], labels: list[str], partners: Sequence[int | None]) -> list[dict[str, str]]:
+    taken = set(partners)
+    unpaired = [(scrub(os.path.basename(name)), NO_LABEL) for at, name in enumerate(documents) if at not in taken]
+    unpaired += [(name, NO_DOCUMENT) for name, partner in zip(labels, partners, strict=True) if partner is None]
+    for name, error in unpaired:
+        log.warning("%s: %s", name, error)
+    return [{"filename": name, "error": error} for name, error in unpaired]
+
+
+def _find_documents(folder: Path, label_files: list[str]) -> list[str]:
+    """Paths within the folder, with forward slashes."""
+    labels = set(map(os.path.abspath, label_files))
+    label_names = set(map(os.path.basename, labels))
+    found = []
+    for parent, folders, names in os.walk(folder):
+        folders[:] = [name for name in folders if not is_stray(name) and name not in (".doceval", ".git")]
+        prefix = "" if parent == str(folder) else f"{Path(parent).relative_to(folder).as_posix()}/"
+        found += [
+            prefix + name
+            for name in names
+            if name[name.rfind(".") :].lower() in SUPPORTED_EXTENSIONS
+            and not is_stray(name)
+            and not (name in label_names and os.path.abspath(os.path.join(parent, name)) in labels)
+        ]
+    return sorted(found)
+
+
+def load_texts(source: Any, schema: Schema | None = None, *, need_labels: bool = True) -> Dataset:
+    """Read rows of `id`, `text` and `reference`. In a table, any other column is a field of the reference.
+
+    With a fields.json as the `schema`, exactly its fields are scored.
+    """
+    place = os.fspath(source) if is_path(source) else "the dataset"
+    dataset = Dataset(files=[place] if is_path(source) else [], is_texts=True, has_labels=False)
+    is_table = place.lower().endswith(TABLES) or hasattr(source, "columns")
+    seen: dict[str, int] = {}
+    undeclared: dict[str, None] = {}
+    unlabelled = ""
+    for where, row in rows_of(source, "id", "dataset"):
+        case_id, text = take_id(row, "id", where), take(row, "text")
+        if (first := seen.setdefault(case_id, len(dataset.ids))) != len(dataset.ids):
+            raise InputError(f"{where}: the id {case_id!r} is repeated; it is also at {dataset.where(first)}")
+        if type(text) is not str:
+            raise InputError(f"{where}: 'text' is missing, or is not text")
+        row, metadata = split_metadata(row, where)
+        label, inner = split_metadata(take_group(row, "reference", where), where)
+        label = label or (row if is_table else {})
+        dataset.has_labels |= bool(label)
+        unlabelled = unlabelled or ("" if label else where)
+        if schema and schema.fields and label.keys() != schema.fields.keys():
+            undeclared |= dict.fromkeys(label)
+            label = _keep_declared(label, schema)
+        dataset.add([Case(case_id, case_id, label, metadata | inner, None, text, case_id, scrub(where))])
+    if not seen:
+        raise InputError(f"{place}: no records found")
+    if unlabelled and dataset.has_labels and need_labels:
+        raise InputError(f"{unlabelled}: 'reference' is missing or empty")
+    declared = {fold_name(name).partition(".")[0] for name in (schema.fields if schema else ())}
+    dataset.notes = [
+        f"The reference key {key!r} is not among the fields, so it is not scored."
+        for key in undeclared
+        if fold_name(key).partition(".")[0] not in declared
+    ]
+    return dataset
+
+
+def _keep_declared(label: Object, schema: Schema) -> Object:
+    """The label of a text dataset under fields.json: exactly its fields, empty where the label has none."""
+    by_name = {fold_name(key): value for key, value in label.items()}
+    kept = {}
+    for name in schema.fields:
+        value: Any = by_name.get(fold_name(name))
+        if value is None and "." in name:
+            value = by_name
+            for part in fold_name(name).split("."):
+                value = {fold_name(key): item for key, item in value.items()}.get(part) if type(value) is dict else None
+        kept[name] = value
+    return kept

@@ -1,0 +1,98 @@
+"""Read adapter configs and prompt templates."""
+
+import difflib
+import os
+from pathlib import Path
+from typing import Any
+from urllib.parse import urlsplit
+
+import msgspec
+
+from doceval.core.errors import InputError
+from doceval.core.files import is_stray, read_json, read_text
+from doceval.core.jsontext import encode, plain, scrub
+from doceval.core.units import ModelConfig, Object
+
+# The adapter name of a function of the user's own.
+CUSTOM = "custom"
+_DEFAULTS: dict[str, Object] = {
+    CUSTOM: {},
+    "command": {"model": "command-model", "timeout_s": 300},
+    "openai": {"temperature": 0},
+    "anthropic": {"base_url": "https://api.anthropic.com", "max_tokens": 8192},
+}
+
+
+def load_configs(source: Any, where: str, adapter: str) -> list[ModelConfig]:
+    """One config for each model. An entry of `models` is a name, or an object that overrides the top level."""
+    shared = read_json(source) if isinstance(source, str | os.PathLike) else plain(source)
+    try:
+        if not isinstance(shared, dict):
+            raise ValueError("expected a JSON object")
+        entries = shared.pop("model") if isinstance(shared.get("model"), list) else shared.pop("models", [{}])
+        if not isinstance(entries, list) or not entries:
+            raise ValueError("'models' must be a list with at least one model")
+        configs = [_read_config(adapter, shared | (e if isinstance(e, dict) else {"model": e})) for e in entries]
+        names = [config.name for config in configs]
+        if repeated := next((name for name in names if names.count(name) > 1), None):
+            raise ValueError(f"the model {repeated!r} is listed twice; give each entry its own 'name'")
+    except (ValueError, msgspec.ValidationError) as error:
+        raise InputError(f"{where}: {error}") from None
+    return configs
+
+
+def _read_config(adapter: str, given: Object) -> ModelConfig:
+    for key in given.keys() - set(ModelConfig.__struct_fields__):
+        if key == "api_key":
+            raise ValueError("keep the key out of this file: name its environment variable in 'api_key_env'")
+        if close := difflib.get_close_matches(key, ModelConfig.__struct_fields__, 1, 0.8):
+            raise ValueError(f"unknown key {key!r}; did you mean {close[0]!r}?")
+    # The usual key goes only to the vendor's own address.
+    usual_key: dict[str, Any] = (
+        {"api_key_env": "ANTHROPIC_API_KEY"} if adapter == "anthropic" and "base_url" not in given else {}
+    )
+    config = msgspec.json.decode(
+        encode(_DEFAULTS[adapter] | usual_key | given | {"adapter": adapter}), type=ModelConfig
+    )
+    for required in {"command": ["command"], CUSTOM: ["model"]}.get(adapter, ["base_url", "model"]):
+        if not getattr(config, required):
+            raise ValueError(f"{required!r} is missing or empty")
+    if config.timeout_s <= 0 or (config.concurrency is not None and config.concurrency < 1):
+        raise ValueError("'timeout_s' and 'concurrency' must be above 0")
+    if adapter not in ("command", CUSTOM):
+        url = urlsplit(config.base_url)
+        if url.scheme not in ("http", "https") or not url.hostname or url.port == 0:
+            raise ValueError("'base_url' must be a URL that starts with http:// or https://")
+        if config.api_key_env and not os.environ.get(config.api_key_env, "").strip():
+            name = (
+                config.api_key_env
+                if config.api_key_env.isidentifier() and len(config.api_key_env) < 40
+                else "that it names"
+            )
+            raise ValueError(f"'api_key_env': the environment variable {name} is not set")
+    config.name = config.name or config.model
+    return config
+
+
+def load_prompts(source: Any, *, need_text: bool) -> tuple[dict[str, str], list[str]]:
+    """Each template by its prompt id, and the files read. `source` is a folder of them, one, or a dict of texts."""
+    if isinstance(source, dict):
+        found, files = [(f"the prompt {name!r}", str(name), str(text)) for name, text in source.items()], []
+    else:
+        if not os.path.exists(source):
+            raise InputError(f"{source}: no such folder of prompts")
+        path = Path(source)
+        files = [file for file in sorted(path.iterdir()) if _is_prompt(file)] if path.is_dir() else [path]
+        found = [(str(file), file.stem, read_text(file)) for file in files]
+    if not found:
+        raise InputError(f"{source}: no .txt prompts found")
+    for where, _, template in found:
+        if need_text and "{{text}}" not in template:
+            raise InputError(f"{where}: the prompt has no {{{{text}}}} to put the document in")
+    # Line ends are the editor's choice, and must not make saved answers look stale.
+    templates = {scrub(name): scrub(text).replace("\r\n", "\n").replace("\r", "\n") for _, name, text in found}
+    return templates, list(map(str, files))
+
+
+def _is_prompt(file: Path) -> bool:
+    return file.suffix.lower() == ".txt" and file.is_file() and not is_stray(file.name)

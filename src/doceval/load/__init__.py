@@ -1,1 +1,0 @@
-"""Files to cases, schemas, prompts and saved answers."""

@@ -1,0 +1,1 @@
+"""A reply or an envelope to bare values."""

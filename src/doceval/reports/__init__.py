@@ -1,0 +1,1 @@
+"""Console, Markdown, JSON, CSV and HTML. These render figures and compute none."""

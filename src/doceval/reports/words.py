@@ -1,0 +1,158 @@
+"""The sentences and figures that all reports share."""
+
+from dataclasses import replace
+from typing import Any
+
+from doceval.core.figures import dollars, p_value, percent, points, seconds, span
+from doceval.core.results import SIGNIFICANCE, Change, Comparison, Gap, RunResult
+
+SUSPECT_CAVEAT = "Runs that share code or a model also share mistakes, so read the document before changing a label."
+
+
+def verdict(gap: Gap) -> str:
+    evidence = f"95% interval {points(gap.interval[0])} to {points(gap.interval[1])}, {p_value(gap.p_value)}"
+    size = f"{points(gap.difference)[1:]} points"
+    if gap.real:
+        return f"{gap.b} is {'better' if gap.difference > 0 else 'worse'} than {gap.a} by {size} ({evidence})."
+    if not gap.difference:
+        return f"{gap.b} and {gap.a} score the same ({evidence})."
+    opening = f"{gap.b} is {size} {'ahead of' if gap.difference > 0 else 'behind'} {gap.a}"
+    if gap.p_value < SIGNIFICANCE:
+        return f"{opening}: real if that was the one question ({evidence}), but among so many it may be chance."
+    needed = (
+        f" About {gap.documents_needed:,} documents would settle a gap of this size." if gap.documents_needed else ""
+    )
+    return f"{opening}, which may be noise ({evidence}).{needed}"
+
+
+def verdicts(comparison: Comparison) -> list[str]:
+    """For two runs, their gap. For more: the leader, then each run against the next and the first it clearly beats."""
+    if len(comparison.gaps) == 1:
+        return [verdict(comparison.gaps[0])]
+    leader, *others = comparison.ranking
+    lines = [f"{leader.name} leads, and its lead over every other run is real."]
+    if leader.tied_with:
+        tied = "any other run" if len(leader.tied_with) == len(others) else ", ".join(leader.tied_with)
+        lines = [f"{leader.name} scores highest, but can't be told apart from {tied}."]
+    gaps = {(gap.a, gap.b): gap for found in comparison.gaps for gap in (found, _reversed(found))}
+    for at, run in enumerate(comparison.ranking[:-1]):
+        neighbour, *below = (gaps[other.name, run.name] for other in others[at:])
+        clear = [gap for gap in below if gap.p_value < SIGNIFICANCE and not neighbour.real]
+        lines += map(verdict, [neighbour, *sorted(clear, key=lambda gap: not gap.real)[:1]])
+    return lines
+
+
+def _reversed(gap: Gap) -> Gap:
+    return replace(gap, a=gap.b, b=gap.a, difference=-gap.difference, interval=(-gap.interval[1], -gap.interval[0]))
+
+
+_CAUTIONS = {
+    "unpaired": ("{count:,} unpaired, so not scored: {names}", "{count:,} 项未能配对，未计分：{names}"),
+    "ambiguous": (
+        "{count:,} ambiguous, and counted as wrong: another reading would match. "
+        "Settle them with --date-order, --decimal or a schema rule.",
+        "{count:,} 个值有歧义，按错误计：换一种读法即可匹配。请用 --date-order、--decimal 或字段规则指定读法。",
+    ),
+    "unscored": ("Output keys with no label, so not scored: {names}", "以下输出字段没有参考答案，未计分：{names}"),
+    "unfilled": ("Labelled, but never in any output: {names}", "以下字段有参考答案，但从未出现在输出中：{names}"),
+}
+
+
+def unpaired(result: RunResult) -> list[dict[str, str]]:
+    """A run's errors start with what was not paired, and end with its failed units."""
+    return result.errors[: len(result.errors) - result.failed]
+
+
+def cautions(result: RunResult, language: str = "en") -> list[str]:
+    """What a reader must know before trusting the headline."""
+    unfilled = [name for name, stats in result.by_field.items() if stats.precision is None and stats.recall == 0]
+    names = {
+        "unpaired": [error["filename"] for error in unpaired(result)],
+        "unscored": list(result.unscored_keys),
+        "unfilled": unfilled if result.successful else [],
+    }
+    counts = {kind: len(found) for kind, found in names.items()} | {
+        "ambiguous": result.errors_by_cause.get("ambiguous")
+    }
+    return result.notes + [
+        texts[language == "zh"].format(count=counts[kind], names=_some(names.get(kind, [])))
+        for kind, texts in _CAUTIONS.items()
+        if counts[kind]
+    ]
+
+
+def _some(names: list[str]) -> str:
+    return ", ".join(names[:6]) + ", …" * (len(names) > 6)
+
+
+def side_figures(result: RunResult) -> list[tuple[str, str]]:
+    figures = [
+        ("95% interval", span(result.accuracy_interval)),
+        ("Answered documents only", percent(result.answered_accuracy)),
+        ("Mean over documents", percent(result.mean_document_accuracy)),
+        ("Precision / recall / F1", " / ".join(map(percent, (result.precision, result.recall, result.f1)))),
+        ("An empty output would score", percent(result.empty_baseline)),
+    ]
+    if checked := result.wrong_values_in_source + result.wrong_values_not_in_source:
+        figures.append(("Wrong values not in the source", f"{result.wrong_values_not_in_source:,} of {checked:,}"))
+    return figures
+
+
+_VARIANT_HEADINGS = {
+    "en": (
+        "Model × prompt|Accuracy|95% interval|Readable|Structure|Evidence|Quote has value|Unsupported fills"
+        "|Consistency|Latency|Cost"
+    ),
+    "zh": "模型 × 提示词|准确率|95% 区间|可读取|结构|原文依据|引文含值|补写|重复一致|耗时|费用",
+}
+_VARIANT_RATES = (
+    "readable_rate", "structure_pass_rate", "evidence_pass_rate", "quote_contains_value_rate",
+    "unsupported_fill_rate", "repeat_field_consistency",
+)  # fmt: skip
+
+
+def variant_table(results: list[RunResult], language: str = "en") -> list[list[str]]:
+    """A heading row, then one row for each model and prompt."""
+    rows = [_VARIANT_HEADINGS[language].split("|")]
+    for result in results:
+        metrics: dict[str, Any] = result.reply_metrics or {}
+        cost = dollars(result.total_cost_usd) + "+" * bool(
+            result.total_cost_usd and metrics.get("answers_without_cost")
+        )
+        accuracy = [percent(result.overall_accuracy), span(result.accuracy_interval)]
+        rates = [percent(metrics.get(name)) for name in _VARIANT_RATES]
+        rows.append([result.extractor_name, *accuracy, *rates, seconds(metrics.get("mean_latency_s")), cost])
+    return rows
+
+
+def ranking_table(comparison: Comparison) -> list[list[str]]:
+    ranks = {standing.name: standing.rank for standing in comparison.ranking}
+    rows = ["Run|Rank|Accuracy|95% interval|Doc mean|Failed|Cost/doc|Latency|Within noise of".split("|")]
+    for run in comparison.ranking:
+        accuracy = [percent(run.accuracy), span(run.accuracy_interval), percent(run.mean_document_accuracy)]
+        price = [dollars(run.avg_cost_per_doc_usd), seconds(run.mean_latency_s)]
+        ties = " ".join(f"#{rank}" for rank in sorted(ranks[name] for name in run.tied_with))
+        rows.append([run.name, f"#{run.rank}", *accuracy, str(run.failed), *price, ties or "–"])
+    return rows
+
+
+def change_sentence(change: Change) -> str:
+    return (
+        f"From {change.gap.a} to {change.gap.b}: {change.fixed_count:,} values fixed, {change.broken_count:,} broken."
+    )
+
+
+def moves_table(change: Change, is_alone: bool, most: int) -> list[list[str]]:
+    """The fields that moved: all of them for two runs, and only the real moves among more. Empty if there are none."""
+    rows = [
+        [
+            move.field,
+            percent(move.before),
+            percent(move.after),
+            points(move.difference),
+            "real" if move.real else "may be noise",
+        ]
+        for move in change.fields
+        if move.real or is_alone
+    ]
+    return [["Field", "Before", "After", "Points", "Verdict"], *rows[:most]] if rows else []

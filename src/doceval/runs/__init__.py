@@ -1,0 +1,1 @@
+"""Plan the calls, keep their record, and score it. The only place that joins the stages."""

@@ -1,0 +1,118 @@
+"""Find what is wrong with a dataset before any money is spent on it."""
+
+from collections import Counter
+from collections.abc import Iterator
+from typing import Any
+
+from doceval.core.jsontext import encode
+from doceval.core.results import Finding
+from doceval.core.rules import fold_name
+from doceval.core.units import Case
+from doceval.core.verdict import show
+from doceval.runs.project import Project
+from doceval.scoring.columns import Column, cells_of, flatten
+from doceval.scoring.matching import Matcher
+from doceval.scoring.search import occurs
+from doceval.scoring.structure import validator
+from doceval.sources.text import source_hash, source_text
+from doceval.values.readings import BOOLEAN, MOMENT, NOTHING, NUMBER, SCALARS
+from doceval.values.text import fold
+
+_KINDS = {
+    "number": NUMBER, "money": NUMBER, "percent": NUMBER, "boolean": BOOLEAN,
+    "date": MOMENT, "datetime": MOMENT, "time": MOMENT,
+}  # fmt: skip
+# Faults in a label's shape. Its types are judged as the scorer reads them, so that "12.50" in a CSV is a number.
+_TYPE_KEYWORDS = ("type", "anyOf", "oneOf", "format")
+
+
+def check_project(project: Project) -> Iterator[Finding]:
+    for item in project.dataset.unpaired:
+        yield Finding("unpaired", True, item["filename"], item["error"])
+    first_with_hash: dict[str, tuple[int, str]] = {}
+    uses, first_use = Counter[str](), dict[str, str]()
+    for index, case in enumerate(project):
+        where, matcher = case.where, project.matcher(case.id)
+        if digest := source_hash(case):
+            earlier, name = first_with_hash.setdefault(digest, (index, case.filename))
+            if earlier != index:
+                differs = encode(project.dataset.cases[earlier].label) != encode(case.label)
+                message = f"{case.filename} has the same content as {name}" + (
+                    ", but a different label" if differs else ""
+                )
+                yield Finding("duplicate", True, where, message)
+        cells = list(cells_of(flatten(case.label), matcher.columns))
+        uses.update({column.name for column, _ in cells})
+        text = (text := source_text(case)) and fold(text)
+        for column, value in cells:
+            first_use.setdefault(column.name, where)
+            for kind, is_error, message in _check_value(matcher, column, value, text):
+                yield Finding(kind, is_error, where, f"{column.name}: {message}")
+        for message in _schema_faults(matcher, case):
+            yield Finding("schema", True, where, message)
+    for name, message in _misspelt(uses, project):
+        yield Finding("field_name", True, first_use[name], message)
+    for note in project.dataset.notes:
+        yield Finding("field_name", True, project.dataset.where(0).partition(", line")[0], note)
+
+
+def _check_value(matcher: Matcher, column: Column, value: Any, text: str | None) -> Iterator[tuple[str, bool, str]]:
+    rule = column.rule
+    if (
+        type(value) is list
+        and column.declared
+        and not (rule.is_list or rule.any_of)
+        and not matcher.is_empty(column, value)
+    ):
+        yield "schema", True, f"a list, where the schema has one {rule.type}"
+    for item in value if type(value) is list else (value,):
+        if type(item) not in SCALARS or (reading := matcher.read_item(column, item)) is NOTHING:
+            continue
+        if _KINDS.get(rule.type, reading.kind) is not reading.kind:
+            yield "schema", True, f"{show(item)!r} is not a {rule.type}"
+        if choices := matcher.open_choices(column, item):
+            option = "--decimal" if "." in choices else "--date-order"
+            yield "ambiguous", True, f"{show(item)!r} has two readings; settle it with {option} or the schema"
+    if not rule.any_of and text is not None and occurs(matcher, column, value, text) is False:
+        yield "not_in_text", False, f"{show(value)!r} is not in the text"
+
+
+def _schema_faults(matcher: Matcher, case: Case) -> Iterator[str]:
+    schema = matcher.columns.schema
+    if schema.json_schema is None:
+        return
+    for error in validator(schema).iter_errors(_nested(case.label)):
+        keyword, value = error.schema_path[-1] if error.schema_path else "", error.instance
+        is_blank = value is None or (type(value) is str and (not value.strip() or value in schema.missing_values))
+        if not is_blank and not (keyword in _TYPE_KEYWORDS and type(value) is str):
+            yield f"{'.'.join(map(str, error.instance_path)) or 'the label'}: {error.message[:200]}"
+
+
+def _nested(label: dict[str, Any]) -> dict[str, Any]:
+    """Undo a table's dotted columns."""
+    nested: dict[str, Any] = {}
+    for key, value in label.items():
+        head, dot, rest = key.partition(".")
+        if dot and head not in label:
+            nested.setdefault(head, {})[rest] = value
+        else:
+            nested[key] = value
+    return {key: value if key in label else _nested(value) for key, value in nested.items()}
+
+
+def _misspelt(uses: Counter[str], project: Project) -> Iterator[tuple[str, str]]:
+    """Names that are a slip away from one in the schema, or from a commoner one that other labels have instead."""
+    from rapidfuzz.distance import OSA
+    from rapidfuzz.process import extractOne
+
+    declared = project.declared_columns()
+    for name, count in uses.items():
+        if fold_name(name) in declared:
+            continue
+        common = list(declared.values()) or [
+            other for other, used in uses.items() if used > count and used + count <= len(project)
+        ]
+        close = extractOne(name, common, scorer=OSA.distance, processor=str.casefold, score_cutoff=1 + (len(name) > 8))
+        # address1 and address2 are two fields.
+        if close and [char for char in name if char.isdigit()] == [char for char in close[0] if char.isdigit()]:
+            yield name, f"{name!r} (in {count} of the labels) looks like a misspelling of {close[0]!r}"

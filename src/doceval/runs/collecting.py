@@ -1,0 +1,167 @@
+"""Get the answers that a run lacks. Each is saved as it arrives, and each case is graded once it has them all."""
+
+import threading
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from itertools import islice, repeat
+
+from msgspec import Struct
+
+from doceval.core.errors import InputError
+from doceval.core.events import Listener, UnitFinished, UnitStarted
+from doceval.core.files import sha256
+from doceval.core.results import RunResult
+from doceval.core.units import ANSWERED, CONTENT_ERROR, NETWORK_ERROR, NO_RESULT, Answer, Case, RunInfo, Task
+from doceval.extractors.base import RunStopped, failure
+from doceval.runs.budget import Budget
+from doceval.runs.evaluating import Scoring
+from doceval.runs.folder import RunFolder, Setup
+from doceval.runs.jobs import Job
+from doceval.runs.project import Project
+from doceval.runs.record import standing_answers
+from doceval.sources.text import source_bytes
+
+
+@dataclass
+class Run:
+    """What the variants of one run share."""
+
+    project: Project
+    # With no folder, nothing is saved.
+    folder: RunFolder | None
+    with_labels: bool
+    listener: Listener | None
+    cancel: threading.Event | None
+    counts: Counter[str] = field(
+        default_factory=lambda: Counter(dict.fromkeys((ANSWERED, NETWORK_ERROR, CONTENT_ERROR, "skipped"), 0))
+    )
+    stop_reason: str = ""
+    budget: Budget | None = None
+
+    def collect(self, jobs: Sequence[Job], infos: Sequence[RunInfo], max_cost: float | None) -> list[RunResult]:
+        setups: list[Setup | None] = [None] * len(jobs)
+        spent = 0.0
+        if self.folder:
+            self.folder.retire_unanswered()
+            for at, (job, info) in enumerate(zip(jobs, infos, strict=True)):
+                setups[at] = setup = self.folder.begin(job.variant, job.fingerprint, len(info.repeats))
+                self.folder.start_run(setup, info)
+                spent += self.folder.spent(setup)
+        self.budget = None if max_cost is None else Budget(max_cost, spent)
+        units = len(self.project) * len(infos[0].repeats)
+        return [
+            _Collector(self, job, info, setup, at * units, len(jobs) * units).collect()
+            for at, (job, info, setup) in enumerate(zip(jobs, infos, setups, strict=True))
+        ]
+
+
+class _OpenCase(Struct):
+    """A case that is not graded yet."""
+
+    position: int
+    case: Case
+    history: list[Answer]
+    source_hash: str
+    awaited: list[int]
+    called: list[int]
+
+
+class _Collector:
+    def __init__(self, run: Run, job: Job, info: RunInfo, setup: Setup | None, before: int, total: int) -> None:
+        """`before` of the run's `total` units belong to earlier variants."""
+        self._run, self._job, self._info, self._setup, self._before, self._total = run, job, info, setup, before, total
+        self._scoring = Scoring(run.project, info, with_labels=run.with_labels)
+        self._open: dict[str, _OpenCase] = {}
+        self._source_hashes: dict[str, str] = {}
+        self._in_flight = self._unanswered = 0
+
+    def collect(self) -> RunResult:
+        run, tasks = self._run, self._tasks()
+        try:
+            if run.budget:
+                run.budget.start_job()
+                # One call at a time until there is a price to plan with.
+                while not run.budget.has_estimate and (first := list(islice(tasks, 1))):
+                    self._job.extractor.run(iter(first), self._deliver)
+            if not run.stop_reason:
+                self._job.extractor.run(tasks, self._deliver)
+        except RunStopped as stop:
+            run.stop_reason = str(stop)
+        # After a stop, this yields nothing, and grades the cases that were not reached.
+        next(tasks, None)
+        for one in list(self._open.values()):
+            self._grade(one)
+        result = self._scoring.result(run.project.dataset.unpaired)
+        if self._unanswered:
+            result.notes.append(f"{self._info.name}: {self._unanswered:,} units have no answer, and count as wrong.")
+        if run.folder:
+            run.folder.finish_run(result, self._source_hashes)
+        return result
+
+    def _tasks(self) -> Iterator[Task]:
+        run, folder = self._run, self._run.folder
+        histories = folder.histories(self._setup, run.project.ids) if folder and self._setup else repeat([])
+        for position, (case, history) in enumerate(zip(run.project, histories, strict=False)):
+            source_hash, problem = "unreadable", ""
+            content: tuple[bytes | None, str] = None, ""
+            try:
+                source_hash = sha256(data := source_bytes(case))
+                content = self._job.render(case, data)
+            except InputError as error:
+                problem = str(error)
+            self._source_hashes[case.id] = source_hash
+            done = {answer.repeat for answer in history if answer.is_final and answer.source_hash == source_hash}
+            wanted = [number for number in self._info.repeats if number not in done]
+            run.counts["skipped"] += len(self._info.repeats) - len(wanted)
+            one = self._open[case.id] = _OpenCase(position, case, list(history), source_hash, wanted.copy(), [])
+            for number in wanted:
+                if self._must_stop():
+                    one.awaited.remove(number)
+                    continue
+                task = Task(case.id, number, source_hash, case.path or case.id, *content, bool(case.path))
+                self._in_flight += 1
+                if run.listener:
+                    run.listener(UnitStarted(self._position(one, number), self._total, case.filename))
+                if problem:
+                    self._deliver([failure(task, "unreadable_document", problem, CONTENT_ERROR)])
+                else:
+                    yield task
+            if not one.awaited and case.id in self._open:
+                self._grade(one)
+
+    def _must_stop(self) -> bool:
+        run = self._run
+        if run.cancel and run.cancel.is_set():
+            run.stop_reason = run.stop_reason or "the run was cancelled"
+        if run.budget:
+            run.stop_reason = run.stop_reason or run.budget.refusal(self._in_flight)
+        return bool(run.stop_reason)
+
+    def _deliver(self, answers: list[Answer]) -> None:
+        run = self._run
+        if run.folder and self._setup:
+            run.folder.save(self._setup, answers)
+        for answer in answers:
+            run.counts[answer.status] += 1
+            self._in_flight -= 1
+            if run.budget:
+                run.budget.add(answer)
+            one = self._open[answer.case_id]
+            one.history.append(answer)
+            one.called.append(answer.repeat)
+            one.awaited.remove(answer.repeat)
+            if not one.awaited:
+                self._grade(one)
+
+    def _grade(self, one: _OpenCase) -> None:
+        del self._open[one.case.id]
+        answers = standing_answers(one.history, one.case.id, self._info.repeats, one.source_hash)
+        for unit in self._scoring.add(one.position, one.case, answers):
+            self._unanswered += unit.answer.status == NO_RESULT
+            if listener := self._run.listener:
+                position = self._position(one, unit.repeat)
+                listener(UnitFinished(position, self._total, self._info.name, unit, unit.repeat in one.called))
+
+    def _position(self, one: _OpenCase, number: int) -> int:
+        return self._before + one.position * len(self._info.repeats) + number

@@ -1,0 +1,142 @@
+"""Score several runs under one set of labels and rules, on the documents that they share, and compare them."""
+
+import os
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+from doceval.core.errors import InputError
+from doceval.core.results import Comparison, DocResult, RunResult
+from doceval.core.usercode import import_named, import_own
+from doceval.core.verdict import Verdict
+from doceval.datasets.rows import is_path
+from doceval.runs.evaluating import score_record
+from doceval.runs.history import open_run
+from doceval.runs.project import Inputs, Project, SchemasById, load_project, project_of
+from doceval.runs.record import RunRecord
+from doceval.stats.comparison import compare
+
+_CHANGED = "with different content in different runs"
+
+
+def compare_results(project: Project, results: Sequence[RunResult]) -> Comparison:
+    """The results must all be of this project."""
+
+    def agree(unit: DocResult, one: Verdict, other: Verdict) -> bool:
+        matcher = project.matcher(unit.id)
+        column = matcher.columns.at(one.path)
+        return matcher.same(column, matcher.read(column, one.output), matcher.read(column, other.output))
+
+    return compare(results, agree)
+
+
+def open_runs(sources: Sequence[Any]) -> list[list[RunRecord]]:
+    """The records of each source. Runs that share a name get their source's as well, or failing that a number."""
+    groups = [open_run(source) for source in sources]
+    records = [record for group in groups for record in group]
+    if len(records) < 2:
+        raise InputError("a comparison needs at least two runs")
+    places = [os.fspath(one) if is_path(one) else "" for one, group in zip(sources, groups, strict=True) for _ in group]
+    for hints in (places, range(1, len(records) + 1)):
+        counts = Counter(record.info.name for record in records)
+        for record, hint in zip(records, hints, strict=True):
+            if counts[name := record.info.name] > 1 and hint:
+                record.info = replace(record.info, name=f"{name} ({hint})")
+    return groups
+
+
+def choose_project(records: Sequence[RunRecord], given: Inputs) -> tuple[Project, str]:
+    """The labels and rules that are given, or else those of the newest run that has labels. Says which they are."""
+    labelled = [record for record in records if record.labels or _label_file(record)]
+    newest = max(reversed(labelled), key=lambda record: record.info.time, default=None)
+    inputs = _with_rules_of(newest, given) if newest else given
+    if given.labels is not None or given.dataset is not None:
+        named = given.dataset if given.labels is None else given.labels
+        inputs = replace(inputs, docs=given.docs) if given.dataset is not None else inputs
+        return load_project(inputs, need_documents=False), f"the labels in {named}" if is_path(
+            named
+        ) else "the labels given"
+    if newest is None:
+        raise InputError("none of the runs has labels; give --labels or --dataset")
+    if file := _label_file(newest):
+        paths = newest.info.paths
+        project = load_project(replace(inputs, labels=paths.labels, dataset=paths.dataset), need_documents=False)
+        # Another dataset may have taken the file's name.
+        if not newest.labels or any(at is not None for at in newest.partners(project.dataset)):
+            return project, f"the labels in {_nearest(file)}"
+    assert newest.labels
+    return project_of(replace(inputs, docs=None), newest.labels), f"the labels kept with {newest.info.name}"
+
+
+def _nearest(path: str) -> str:
+    return path.removeprefix(os.path.join(os.getcwd(), ""))
+
+
+def _label_file(record: RunRecord) -> str | None:
+    return _existing(record.info.paths.labels or record.info.paths.dataset)
+
+
+def _existing(path: str | None) -> str | None:
+    return path if path and (os.path.isfile(path) or os.path.isdir(path)) else None
+
+
+def _with_rules_of(record: RunRecord, given: Inputs) -> Inputs:
+    """A file that is still there counts as it is now. For one that is gone, the record has a copy."""
+    info = record.info
+    inputs = replace(
+        given,
+        docs=given.docs or _existing(info.paths.docs),
+        date_order=given.date_order or info.date_order,
+        decimal=given.decimal or info.decimal,
+    )
+    if given.schema is not None:
+        return inputs
+    schema = _existing(info.paths.schema) or (SchemasById(info.schemas) if info.schemas else info.schema)
+    return replace(inputs, schema=schema, import_function=import_own if record.is_report else import_named)
+
+
+def compare_records(project: Project, records: Sequence[RunRecord], labels: str, allow_different: bool) -> Comparison:
+    chosen, left_out, changed = _shared_documents(project, records, allow_different)
+    reasons = [
+        f"{len(ids):,} {reason} ({', '.join(ids[:3])}{', …' * (len(ids) > 3)})" for reason, ids in left_out.items()
+    ]
+    if not chosen:
+        hint = ". --allow-different pairs documents whose content has changed" * (_CHANGED in left_out)
+        raise InputError(f"the runs share no labelled document: {'; '.join(reasons)}{hint}")
+    project = replace(project, chosen=chosen)
+    comparison = compare_results(project, [score_record(project, record)[0] for record in records])
+    comparison.left_out = left_out
+    coverage = f"Compared on {len(chosen):,} of {len(project.dataset.ids):,} labelled documents, under {labels}."
+    comparison.notes = [coverage + (f" Left out: {'; '.join(reasons)}." if reasons else "")]
+    if changed:
+        comparison.notes.append(f"Warning: {len(changed):,} documents {_CHANGED} were paired, such as {changed[0]}.")
+    return comparison
+
+
+def _shared_documents(
+    project: Project, records: Sequence[RunRecord], allow_different: bool
+) -> tuple[list[int], dict[str, list[str]], list[str]]:
+    """The cases to compare, those left out by their reason, and those compared though their content differs."""
+    partners = [record.partners(project.dataset) for record in records]
+    chosen, left_out, changed = [], defaultdict(list), []
+    for index, case_id in enumerate(project.dataset.ids):
+        places = [(record, found[index]) for record, found in zip(records, partners, strict=True)]
+        # A label with no prediction is a failure, as in `score`. A run was never asked about a document that it lacks.
+        absent = [record.info.name for record, at in places if at is None and not record.predictions]
+        has_changed = len({record.source_hash(at) for record, at in places if at is not None} - {""}) > 1
+        if absent:
+            left_out["in no run" if len(absent) == len(records) else f"not in {', '.join(absent)}"].append(case_id)
+        elif has_changed and not allow_different:
+            left_out[_CHANGED].append(case_id)
+        else:
+            chosen.append(index)
+            changed += [case_id] * has_changed
+    unlabelled = (
+        record.names[at]
+        for record, found in zip(records, partners, strict=True)
+        for at in sorted(set(range(len(record.names))).difference(found))
+    )
+    if names := list(dict.fromkeys(unlabelled)):
+        left_out["with no label"] = names
+    return chosen, dict(left_out), changed

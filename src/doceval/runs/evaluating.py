@@ -1,0 +1,92 @@
+"""Score a run: as its answers arrive, or from its record. No model is called."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
+
+from doceval.core.errors import InputError
+from doceval.core.results import DocResult, RunResult
+from doceval.core.spool import Spool
+from doceval.core.units import FUNCTION_ADAPTER, NO_RESULT, Answer, Case, RunInfo
+from doceval.datasets.cases import NO_LABEL
+from doceval.runs.grading import grade, unscored
+from doceval.runs.project import Project
+from doceval.runs.record import RunRecord, standing_answers
+from doceval.sources.text import source_hash
+from doceval.stats.totals import Totals
+
+
+class Scoring:
+    """Grades each case of one variant once, in any order, and adds them up in the dataset's."""
+
+    def __init__(
+        self, project: Project, info: RunInfo, *, with_labels: bool = True, with_replies: bool = False
+    ) -> None:
+        self._project, self._info, self._with_labels = project, info, with_labels
+        self._are_replies, self._repeats = info.variant.adapter != FUNCTION_ADAPTER, len(info.repeats)
+        self._units: Spool[DocResult] = Spool(DocResult, length=len(project) * self._repeats, megabytes=48)
+        self._added, self._early = 0, set[int]()
+        self.totals = Totals(with_replies or self._are_replies)
+
+    def add(self, position: int, case: Case, answers: Sequence[Answer]) -> list[DocResult]:
+        if self._with_labels:
+            units = grade(self._project.matcher(case.id), case, answers, self._are_replies)
+        else:
+            units = [unscored(case, answer) for answer in answers]
+        for at, unit in enumerate(units, position * self._repeats):
+            self._units.put(at, unit)
+        self._early.add(position)
+        while self._added in self._early:
+            start = self._added * self._repeats
+            self.totals.add(units if self._added == position else self._units[start : start + self._repeats])
+            self._early.remove(self._added)
+            self._added += 1
+        return units
+
+    def result(self, unpaired: list[dict[str, str]]) -> RunResult:
+        result = self.totals.result(self._info, self._units.simplest(), unpaired)
+        result.rules, result.rules_digest = self._project.rules
+        result.notes = list(self._project.dataset.notes)
+        if not self._with_labels:
+            result.overall_accuracy = float("nan")
+        return result
+
+
+def score_record(project: Project, record: RunRecord, *, as_now: bool = False) -> tuple[RunResult, Totals]:
+    """A unit with no answer is all wrong. With `as_now`, so is one whose document has changed since."""
+    dataset, name = project.dataset, record.info.name
+    if record.predictions and record.predictions.is_spreadsheet:
+        rows = (entry.fields for entry in record.predictions.entries)
+        project = replace(project, conventions=project.conventions.for_spreadsheet(rows))
+    partners = record.partners(dataset)
+    strangers = [record.names[at] for at in sorted(set(range(len(record.names))).difference(partners))]
+    if record.predictions and len(strangers) == len(record.names):
+        raise InputError(
+            f"{record.predictions.place}: no prediction has the name of a label, such as {dataset.names[0]!r}"
+        )
+    scoring = Scoring(project, project.described(record.info), with_replies=as_now)
+    # For each unit with no answer: whether it has one to an earlier text.
+    missing = Counter[bool]()
+    for position, (index, case) in enumerate(zip(project.chosen, project, strict=True)):
+        at = partners[index]
+        history = [] if at is None else record.history(at)
+        seen = source_hash(case) if as_now or record.predictions or at is None else record.source_hash(at)
+        answers = standing_answers(history, case.id, record.info.repeats, seen)
+        for answer in answers:
+            answer.source_hash = answer.source_hash or seen
+            if answer.status == NO_RESULT and record.predictions:
+                answer.error = "No matching prediction found"
+            elif answer.status == NO_RESULT:
+                missing[as_now and any(old.repeat == answer.repeat for old in history)] += 1
+        scoring.add(position, case, answers)
+    if record.predictions:
+        return scoring.result([{"filename": other, "error": NO_LABEL} for other in strangers]), scoring.totals
+    result = scoring.result(dataset.unpaired)
+    if missing:
+        changed = f" ({missing[True]:,} because the text has changed since it was answered)" if missing[True] else ""
+        result.notes.append(f"{name}: {missing.total():,} units have no answer{changed}, and count as wrong.")
+    if strangers and as_now:
+        result.notes.append(
+            f"{name}: {len(strangers):,} ids with answers are not in the dataset: {', '.join(strangers[:5])}."
+        )
+    return result, scoring.totals

@@ -1,0 +1,60 @@
+"""Thresholds that a run must reach."""
+
+import difflib
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+from doceval.core.errors import InputError
+from doceval.core.results import RunResult
+from doceval.core.rules import fold_name
+from doceval.runs.project import Project
+from doceval.scoring.columns import cells_of, flatten
+
+# A field, or None for overall accuracy, and the least accuracy that passes.
+Gate = tuple[str | None, float]
+
+
+def read_gates(given: Any) -> list[Gate]:
+    """From a share, a dict of shares by field, or a list of those or of texts such as "total=90%"."""
+    if isinstance(given, Mapping):
+        given = [f"{field or ''}={least}" for field, least in given.items()]
+    if isinstance(given, list | tuple):
+        return [gate for one in given for gate in read_gates(one)]
+    if given is None:
+        return []
+    field, _, figure = str(given).rpartition("=")
+    try:
+        least = float(figure.removesuffix("%")) / (100 if figure.endswith("%") else 1)
+    except ValueError:
+        least = -1
+    if not 0 <= least <= 1:
+        raise InputError(f"--fail-under: {given!r} must be a share such as 0.9 or 90%, or FIELD=0.9")
+    return [(field.strip() or None, round(least, 12))]
+
+
+def check_gates(project: Project, gates: Sequence[Gate]) -> None:
+    """A misspelt field is refused before the run, not found after it."""
+    wanted = {fold_name(field) for field, _ in gates if field is not None}
+    columns: set[str] = set()
+    for case in project:
+        if wanted <= columns:
+            return
+        columns |= {
+            fold_name(column.name) for column, _ in cells_of(flatten(case.label), project.matcher(case.id).columns)
+        }
+    for field in sorted(wanted - columns):
+        close = difflib.get_close_matches(field, columns, 1)
+        raise InputError(
+            f"--fail-under: no label has the field {field!r}" + (f"; did you mean {close[0]!r}?" if close else "")
+        )
+
+
+def failed_gates(result: RunResult, gates: Sequence[Gate]) -> Iterator[str]:
+    for field, least in gates:
+        correct, total = result.fields_correct, result.fields_total
+        if field is not None:
+            matching = [stats for name, stats in result.by_field.items() if fold_name(name) == fold_name(field)]
+            correct, total = sum(stats.correct for stats in matching), sum(stats.total for stats in matching)
+        if not total or correct / total < least:
+            subject = field or "overall accuracy"
+            yield f"{result.extractor_name}: {subject} is {correct}/{total}, under {least * 100:g}%"

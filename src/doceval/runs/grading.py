@@ -1,0 +1,97 @@
+"""Grade a case's answers: read each, score it, and check it against its document."""
+
+from collections.abc import Sequence
+
+from doceval.core.errors import LimitError
+from doceval.core.jsontext import decode_own
+from doceval.core.results import DocResult, Scorecard
+from doceval.core.units import ANSWERED, Answer, Case, Object, ReplyCheck
+from doceval.core.verdict import MISSED_FIELD
+from doceval.outputs.envelope import open_envelope
+from doceval.outputs.replies import parse_json_object
+from doceval.scoring.columns import align, flatten
+from doceval.scoring.matching import Matcher
+from doceval.scoring.search import occurs
+from doceval.scoring.structure import check_reply
+from doceval.scoring.walk import score_failure, score_output
+from doceval.sources.text import source_text
+from doceval.values.text import fold
+
+
+def score_response(matcher: Matcher, label: Object, response: str | Object) -> tuple[Scorecard, Object, Object]:
+    """Score an object or a reply's text. Also returns its fields as given, and their bare values."""
+    output, problem = parse_json_object(response) if isinstance(response, str) else (response, "")
+    if output is None:
+        return score_failure(matcher, label, f"unreadable reply: {problem}"), {}, {}
+    cells, values = open_envelope(output, label, matcher.columns.schema)
+    try:
+        return score_output(matcher, label, values), cells, values
+    except LimitError as too_large:
+        return score_failure(matcher, label, str(too_large)), {}, {}
+
+
+def grade(matcher: Matcher, case: Case, answers: Sequence[Answer], are_replies: bool) -> list[DocResult]:
+    """Grade the repeats of one case. `are_replies` if a model wrote them."""
+    units, first = [], None
+    cells: Object
+    values: Object
+    text = source_text(case) if are_replies else None
+    for answer in answers:
+        if answer.status != ANSWERED:
+            card, cells, values = score_failure(matcher, case.label, answer.error or answer.status), {}, {}
+        else:
+            is_json = not are_replies and isinstance(answer.response, str)
+            response = decode_own(answer.response) if is_json else answer.response  # type: ignore[arg-type]
+            card, cells, values = score_response(matcher, case.label, response)
+        unit = _unit(case, answer, card)
+        units.append(unit)
+        if unit.fields_correct < unit.fields_total:
+            _look_in_source(matcher, card, case, text)
+        if not are_replies:
+            continue
+        if card.error is not None:
+            problem = card.error.removeprefix("unreadable reply: ") if answer.status == ANSWERED else ""
+            unit.check = ReplyCheck(problem, structure_ok=False if matcher.columns.rule.children else None)
+            unit.error = answer.error or card.error
+            continue
+        unit.check, unit.quotes = check_reply(matcher, cells, values, text)
+        if first is not None:
+            unit.check.agreement = score_response(matcher, first, values)[0].accuracy
+        elif len(answers) > 1:
+            first = _labelled_part(matcher, case.label, values)
+    return units
+
+
+def unscored(case: Case, answer: Answer) -> DocResult:
+    """The result of a unit that has no label."""
+    unit = _unit(
+        case, answer, Scorecard([], [], 0, None if answer.status == ANSWERED else answer.error or answer.status)
+    )
+    unit.accuracy, unit.label = 0.0, None
+    return unit
+
+
+def _unit(case: Case, answer: Answer, card: Scorecard) -> DocResult:
+    return DocResult(
+        case.filename, card.fields, card.fields_correct, card.fields_total, card.accuracy, answer.latency_s or 0.0,
+        answer.cost_usd, card.error, case.metadata, case.id, answer.repeat, case.path, case.label, answer,
+        card.unscored, card.fields_labelled,
+    )  # fmt: skip
+
+
+def _look_in_source(matcher: Matcher, card: Scorecard, case: Case, text: str | None) -> None:
+    given = [verdict for verdict in card.fields if verdict.failure_mode not in (None, MISSED_FIELD)]
+    if given and (text := text or source_text(case)) is not None:
+        text = fold(text)
+        for verdict in given:
+            verdict.in_source = occurs(matcher, matcher.columns.at(verdict.path), verdict.output, text)
+            if verdict.in_source is False and not verdict.cause:
+                verdict.cause = "not_in_source"
+
+
+def _labelled_part(matcher: Matcher, label: Object, values: Object) -> Object:
+    """An answer's values for the label's fields, in a form that can stand as a label itself."""
+    part: Object = {}
+    for key, value in align(flatten(label), flatten(values), matcher.columns)[0].items():
+        part |= value if type(value) is dict and value else {key: value}
+    return part

@@ -1,0 +1,71 @@
+"""Bring answers into a run folder, and take them out."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Any
+
+from doceval.core.errors import InputError
+from doceval.core.units import Answer, Object, Variant
+from doceval.datasets.imports import export_row, read_import, unit_files
+from doceval.runs.folder import IMPORTED, RunFolder, open_to_read, open_to_write
+from doceval.runs.record import RunRecord
+
+
+def import_answers(source: Any, results: Path) -> Counter[str]:
+    """Counts the answers `written`, those `skipped`, and how many of the latter `differ` from the saved one."""
+    # Read whole first, so that a broken line leaves the folder as it was.
+    rows = list(read_import(source))
+    with open_to_write(results) as folder:
+        if any(unit_files(results)) and source != results:
+            _add_unit_files(folder)
+        return _add(folder, rows)
+
+
+def _add(folder: RunFolder, rows: Iterable[tuple[Variant, Answer]]) -> Counter[str]:
+    by_variant = defaultdict(list)
+    for variant, answer in rows:
+        by_variant[variant].append(answer)
+    counts = Counter({"written": 0, "skipped": 0})
+    current = {setup.variant: setup for setup in folder.current()}
+    for variant, answers in by_variant.items():
+        setup = current.get(variant) or folder.begin(variant, IMPORTED, 0)
+        saved: dict[tuple[str, int], list[Answer]] = defaultdict(list)
+        for answer in folder.everything(setup):
+            saved[answer.case_id, answer.repeat].append(answer)
+        new = []
+        for answer in answers:
+            earlier = saved[answer.case_id, answer.repeat]
+            rivals = [old for old in earlier if not answer.source_hash or old.source_hash in ("", answer.source_hash)]
+            if blocking := [old for old in rivals if old.is_final or not answer.is_final]:
+                counts["skipped"] += 1
+                counts["differ"] += all(old.response != answer.response for old in blocking)
+            else:
+                earlier.append(answer)
+                new.append(answer)
+        folder.save(setup, new)
+        counts["written"] += len(new)
+    return counts
+
+
+def _add_unit_files(folder: RunFolder) -> None:
+    """A variant that has since been run here has left its unit files behind."""
+    rerun = {setup.variant for setup in folder.current() if setup.fingerprint != IMPORTED}
+    _add(folder, (row for row in read_import(folder.path) if row[0] not in rerun))
+
+
+def open_results(results: Path) -> tuple[list[RunRecord], int]:
+    """The records in a run folder or among structeval's unit files, and how many answers newer ones have replaced."""
+    has_unit_files = any(unit_files(results))
+    with open_to_read(results, as_copy=has_unit_files) as folder:
+        if has_unit_files:
+            _add_unit_files(folder)
+        if not folder.current():
+            raise InputError(f"{results}: no answers found")
+        return folder.current_records(), folder.superseded()
+
+
+def export_rows(records: Iterable[RunRecord]) -> Iterator[Object]:
+    for record in records:
+        for history in record.histories:
+            yield from (export_row(record.info.variant, answer) for answer in history if answer.is_final)

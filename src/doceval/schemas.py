@@ -1,0 +1,276 @@
+"""Read rules from fields.json, JSON Schema or a Pydantic model."""
+
+import copy
+import difflib
+import os
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from decimal import Decimal
+from types import MappingProxyType
+from typing import Any
+from urllib.parse import unquote
+
+from doceval.core.errors import MAX_DEPTH, InputError
+from doceval.core.files import read_json
+from doceval.core.rules import DATE_ORDERS, DECIMAL_MARKS, KEYWORD, LIST_ORDERS, TYPES, Rule, Schema, fold_name
+from doceval.core.units import Object
+from doceval.core.usercode import import_named
+
+_FORMATS = {"date": "date", "date-time": "datetime", "time": "time", "email": "email", "uri": "url", "url": "url"}
+_JSON_TYPES = {"number": "number", "integer": "number", "boolean": "boolean"}
+_LEAF_ONLY = ("tolerance", "relative_tolerance", "similarity", "equivalents", "any_of", "currency", "fraction")
+
+
+def load_schema(source: Any, import_function: Callable[[str, str], Any] = import_named) -> Schema:
+    """Read a path, a dict in either format, a Pydantic model, or the model's `module:Class` name."""
+    if source is None or isinstance(source, Schema):
+        return source or Schema()
+    where = "the schema"
+    if isinstance(source, str | os.PathLike):
+        where = os.fspath(source)
+        is_model = not os.path.exists(where) and ":" in where and where.rpartition(":")[2].isidentifier()
+        source = import_function(where, "model") if is_model else read_json(where)
+    source = _model_schema(source) if hasattr(source, "model_json_schema") else copy.deepcopy(source)
+    try:
+        if not isinstance(source, dict):
+            raise ValueError("expected a JSON object")
+        is_fields = "fields" in source and "properties" not in source
+        draft, options, heads = _read_fields(source) if is_fields else _read_json_schema(source)
+        frozen: dict[int, Any] = {}
+        root = _freeze(draft, import_function, frozen)
+        fields = MappingProxyType({name: frozen[id(head)] for name, head in heads.items()})
+        return _checked(Schema(root, fields=fields, source=source, **options))
+    except ValueError as error:
+        raise InputError(f"{where}: {error}") from None
+
+
+@dataclass
+class _Draft:
+    """A rule that is still being read."""
+
+    name: str = ""
+    type: str = "string"
+    is_list: bool = False
+    # The options as they were read, and as their author wrote them.
+    settings: Object = field(default_factory=dict)
+    options: Object = field(default_factory=dict)
+    children: dict[str, "_Draft"] = field(default_factory=dict)
+
+
+def _freeze(draft: _Draft, import_function: Callable[[str, str], Any], frozen: dict[int, Any]) -> Rule:
+    """`frozen` holds what is done already, which ends the cycles of a recursive schema."""
+    if id(draft) not in frozen:
+        settings: Object = draft.settings | {"type": draft.type}
+        if isinstance(name := settings.get("function"), str):
+            settings["function"] = import_function(name, "function")
+        children: dict[str, Rule] = {}
+        frozen[id(draft)] = Rule(
+            draft.name,
+            is_list=(draft.is_list or draft.type == "string_list") and not settings.get("any_of"),
+            options=MappingProxyType(draft.options),
+            children=MappingProxyType(children),
+            **settings,
+        )
+        children.update({key: _freeze(child, import_function, frozen) for key, child in draft.children.items()})
+    rule: Rule = frozen[id(draft)]
+    return rule
+
+
+def _model_schema(model: Any) -> Object:
+    """A model's values come by attribute name, while labels often use its aliases, so each field gets both."""
+    schema: Object = model.model_json_schema(by_alias=False)
+    aliased = model.model_json_schema()
+    for node, twin in zip(*([one, *one.get("$defs", {}).values()] for one in (schema, aliased)), strict=False):
+        for (name, one), alias in zip(node.get("properties", {}).items(), twin.get("properties", ()), strict=False):
+            if alias != name:
+                one[KEYWORD] = {"aliases": [alias]} | one.get(KEYWORD, {})
+    return schema
+
+
+def _one_of(choices: tuple[str, ...]) -> Callable[[Any], Any]:
+    return lambda value: _require(value in choices, f"one of {', '.join(map(repr, choices))}", value)
+
+
+def _require(holds: bool, expected: str, value: Any) -> Any:
+    if not holds:
+        raise ValueError(f"must be {expected}, not {value!r}")
+    return value
+
+
+def _flag(value: Any) -> Any:
+    return _require(type(value) is bool, "true or false", value)
+
+
+def _text(value: Any) -> Any:
+    return _require(isinstance(value, str), "text", value)
+
+
+def _texts(value: Any) -> tuple[str, ...]:
+    return tuple(_require(type(value) is list and all(type(item) is str for item in value), "a list of texts", value))
+
+
+def _amount(value: Any) -> Decimal:
+    return Decimal(str(_require(type(value) in (int, float, Decimal) and 0 <= value < 1e100, "a number from 0", value)))
+
+
+def _groups(value: Any) -> tuple[tuple[Any, ...], ...]:
+    is_valid = type(value) is list and all(type(group) is list and len(group) > 1 for group in value)
+    return tuple(map(tuple, _require(is_valid, 'lists of equal spellings, as in [["UK", "Britain"]]', value)))
+
+
+_OPTIONS: dict[str, Callable[[Any], Any]] = {
+    "type": _one_of(TYPES),
+    "evidence": _flag,
+    "description": _text,
+    "aliases": _texts,
+    "ignore": _flag,
+    "tolerance": _amount,
+    "relative_tolerance": _amount,
+    "similarity": lambda value: float(_require(0 < _amount(value) <= 1, "above 0 and at most 1", value)),
+    "equivalents": _groups,
+    "any_of": _flag,
+    "function": lambda value: value if callable(value) else _text(value),
+    "key": _text,
+    "order": _one_of(LIST_ORDERS),
+    "currency": lambda value: _require(len(_text(value)) == 3, "a code such as USD", value).upper(),
+    "fraction": _flag,
+    "date_order": lambda value: _one_of(DATE_ORDERS)(_text(value).upper()),
+    "decimal": _one_of(DECIMAL_MARKS),
+}
+_SCHEMA_OPTIONS = {"missing_values": _texts, "date_order": _OPTIONS["date_order"], "decimal": _OPTIONS["decimal"]}
+
+
+def _read_options(given: Object, known: dict[str, Callable[[Any], Any]], name: str) -> Object:
+    read = {}
+    for option, value in given.items():
+        if option not in known:
+            # Other keys are the user's own notes, but a misspelt rule must not pass in silence.
+            if close := difflib.get_close_matches(option, known, 1, 0.8):
+                raise ValueError(f"{name}: unknown option {option!r}; did you mean {close[0]!r}?")
+            continue
+        try:
+            read[option] = known[option](value)
+        except ValueError as error:
+            raise ValueError(f"{name}: {option} {error}") from None
+    return read
+
+
+def _apply(draft: _Draft, given: Object, name: str) -> None:
+    read = _read_options(given, _OPTIONS, name)
+    draft.type = read.pop("type", draft.type)
+    draft.settings |= read
+    draft.options |= {
+        option: getattr(given[option], "__qualname__", given[option])
+        for option in read
+        if option not in ("evidence", "description")
+    }
+
+
+def _child(parent: _Draft, path: str) -> _Draft:
+    for part in path.split("."):
+        name = part.strip().removesuffix("[]")
+        parent = parent.children.setdefault(fold_name(name), _Draft(name))
+        parent.is_list |= name != part.strip()
+    return parent
+
+
+def _checked(schema: Schema) -> Schema:
+    for column, rule in schema.root.walk():
+        misplaced = [name for name in (*_LEAF_ONLY, *(() if rule.is_list else ("function",))) if getattr(rule, name)]
+        if rule.children and misplaced:
+            raise ValueError(f"{column}: {misplaced[0]} belongs on the fields inside it")
+    return schema
+
+
+# The root's rule, the top level's options, and the fields that an answer gives in an envelope.
+_Read = tuple[_Draft, Object, dict[str, _Draft]]
+
+
+def _read_fields(source: Object) -> _Read:
+    root, heads, seen = _Draft(), {}, set()
+    if type(source["fields"]) is not list or not source["fields"]:
+        raise ValueError("'fields' must be a list with at least one field")
+    top = _read_options({key: source[key] for key in source if key != "fields"}, _SCHEMA_OPTIONS, "the top level")
+    for number, options in enumerate(source["fields"], 1):
+        name = options.get("name") if isinstance(options, dict) else None
+        if not isinstance(name, str) or not name.strip():
+            raise ValueError(f"field {number} has no name")
+        if (path := fold_name(name).removesuffix("[]")) in seen:
+            raise ValueError(f"the field {name!r} is repeated")
+        seen.add(path)
+        _apply(_child(root, name), options, name)
+        head = name.partition("[]")[0].strip()
+        heads[head] = _child(root, head)
+    return root, top, heads
+
+
+def _read_json_schema(source: Object) -> _Read:
+    root = _Draft()
+    _JsonSchemaReader(source).merge(root, source, "the top level", 0)
+    if not root.children and source.get("type") != "object" and KEYWORD not in source:
+        raise ValueError("expected a list of 'fields', or a JSON Schema of an object")
+    return root, _read_options(source.get(KEYWORD, {}), _SCHEMA_OPTIONS, "the top level"), {}
+
+
+class _JsonSchemaReader:
+    def __init__(self, root: Object) -> None:
+        self._root = root
+        self._referred: dict[str, _Draft] = {}
+
+    def merge(self, rule: _Draft, node: Any, name: str, depth: int) -> set[str]:
+        """Add a node to a rule, and return the scoring types that the node allows."""
+        if not isinstance(node, dict):
+            return set()
+        if depth > 2 * MAX_DEPTH:
+            raise ValueError(f"{name}: nested more than {MAX_DEPTH} levels deep")
+        declared = node.get("type", [])
+        kinds = set(map(str, declared if isinstance(declared, list) else [declared])) - {"null"}
+        types = {_JSON_TYPES.get(kind) or _FORMATS.get(str(node.get("format")), "string") for kind in kinds - {"array"}}
+        rule.is_list |= "array" in kinds
+        if "$ref" in node:
+            types |= self._follow(rule, str(node["$ref"]), name, depth)
+        for keyword in ("allOf", "anyOf", "oneOf", "prefixItems", "items"):
+            branches = node.get(keyword, [])
+            for branch in branches if isinstance(branches, list) else [branches]:
+                types |= self.merge(rule, branch, name, depth + 1)
+        properties = node.get("properties", {})
+        if not isinstance(properties, dict) or not isinstance(node.get(KEYWORD, {}), dict):
+            raise ValueError(f"{name}: 'properties' and {KEYWORD!r} must be objects")
+        if isinstance(rest := node.get("additionalProperties"), dict) and rest:
+            properties = {**properties, "*": rest}
+        for key, child in properties.items():
+            self.merge(_child(rule, key), child, key, depth + 1)
+        stated = node.get(KEYWORD, {})
+        if unknown := sorted(
+            stated.keys() - _OPTIONS.keys() - (_SCHEMA_OPTIONS.keys() if node is self._root else set())
+        ):
+            raise ValueError(f"{name}: unknown option {unknown[0]!r}; the options are {', '.join(_OPTIONS)}")
+        if types:
+            rule.type = min(types) if len(types) == 1 else "string"
+        _apply(rule, stated, name)
+        return {rule.type} if "type" in stated else types
+
+    def _follow(self, rule: _Draft, reference: str, name: str, depth: int) -> set[str]:
+        """Each definition is read once and its fields are shared, which also ends recursion."""
+        if reference not in self._referred:
+            self._referred[reference] = target = _Draft()
+            if not self.merge(target, self._resolve(reference, name), name, depth + 1):
+                target.type = ""
+        target = self._referred[reference]
+        rule.children = rule.children | target.children if rule.children else target.children
+        rule.is_list |= target.is_list
+        rule.settings |= {option: target.settings[option] for option in target.options}
+        rule.options |= target.options
+        return {target.type} - {""}
+
+    def _resolve(self, reference: str, name: str) -> Any:
+        node: Any = self._root
+        try:
+            if reference.partition("/")[0] != "#":
+                raise LookupError
+            for part in reference.split("/")[1:]:
+                key = unquote(part).replace("~1", "/").replace("~0", "~")
+                node = node[int(key)] if isinstance(node, list) else node[key]
+        except (LookupError, TypeError, ValueError):
+            raise ValueError(f"{name}: $ref {reference!r} points to nothing in this file") from None
+        return node

@@ -1,0 +1,176 @@
+"""Decide whether one output value equals its label."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable
+from decimal import Decimal
+from typing import Any
+
+from doceval.core.errors import InputError, describe
+from doceval.core.jsontext import encode, plain
+from doceval.core.verdict import HALLUCINATION, MISSED_FIELD, WRONG_FORMAT, WRONG_VALUE, show
+from doceval.scoring.columns import Column, Columns
+from doceval.scoring.conventions import Conventions
+from doceval.scoring.solver import best_pairs
+from doceval.values.numbers import NUMERIC_TYPES, as_decimal
+from doceval.values.readings import EMPTY, LIST, MOMENT, NOTHING, NUMBER, SCALARS, TEXT, UNREAD, UNSETTLED, Reading
+
+_LIST_SEPARATOR = re.compile("[;；]")
+
+
+class Matcher:
+    """Compares values under one schema, and one set of date orders and decimal marks."""
+
+    def __init__(self, columns: Columns, conventions: Conventions) -> None:
+        self.columns, self.conventions = columns, conventions
+
+    def read(self, column: Column, value: Any) -> Reading:
+        """A field's canonical form. A list's key is the tuple of its items' readings."""
+        if column.is_simple and (reading := column.read(value)).kind is not UNSETTLED:
+            return reading
+        if column.rule.is_list and type(value) in SCALARS:
+            value = _LIST_SEPARATOR.split(value) if type(value) is str else [value]
+        return self.read_item(column, value)
+
+    def read_item(self, column: Column, value: Any) -> Reading:
+        reading = column.read(value)
+        if reading is UNREAD:
+            return self._read_container(column, value)
+        if reading.kind is UNSETTLED:
+            reading = self.conventions.settle(column, reading.key) or reading.key[None]
+        if column.rule.equivalents:
+            return self._equivalents(column).get(reading, reading)  # type: ignore[no-any-return]
+        return reading
+
+    def _read_container(self, column: Column, value: Any) -> Reading:
+        if type(value) is list:
+            items = tuple(self.read_item(column, item) for item in value)
+            return Reading(items, LIST) if any(item is not NOTHING for item in items) else NOTHING
+        if type(value) is dict:
+            # No label is an object with values, so this equals nothing but itself.
+            filled = any(self.read_item(column, item) is not NOTHING for item in value.values())
+            return Reading(("object", repr(value)), "object") if filled else NOTHING
+        return self.read_item(column, plain(value))
+
+    def _equivalents(self, column: Column) -> dict[Any, Any]:
+        if column.equivalents is None:
+            column.equivalents = table = dict[Any, Any]()
+            for group in column.rule.equivalents:
+                readings = [self.read_item(column, value) for value in group]
+                head = NOTHING if NOTHING in readings else readings[0]
+                table.update(
+                    {old: head for old, new in table.items() if new in readings} | dict.fromkeys(readings, head)
+                )
+        return column.equivalents
+
+    def open_choices(self, column: Column, value: Any) -> dict[str | None, Reading]:
+        """The readings of a scalar that has two and that nothing settles, by date order or decimal mark."""
+        reading = column.read(value)
+        return reading.key if reading.kind is UNSETTLED and not self.conventions.settle(column, reading.key) else {}
+
+    def is_empty(self, column: Column, value: Any) -> bool:
+        return not (type(value) is str and value[:1] in column.filled_starts) and self.read(column, value) is NOTHING
+
+    def is_right(self, column: Column, expected: Any, actual: Any) -> bool:
+        return not self.failure_mode(column, expected, actual, self.read(column, expected), self.read(column, actual))
+
+    def failure_mode(self, column: Column, expected: Any, actual: Any, label: Reading, output: Reading) -> str | None:
+        """None when the output is right. Takes the two values as given, and as read."""
+        # A currency on one side only is ignored.
+        if (
+            label.key == output.key
+            and not (label.currency and output.currency)
+            and column.is_simple
+            and label.kind is not LIST
+        ):
+            return None
+        if label is NOTHING or output is NOTHING:
+            return None if label is output else HALLUCINATION if label is NOTHING else MISSED_FIELD
+        rule = column.rule
+        if rule.function:
+            right = _ask(column, expected, actual)
+        elif rule.any_of and label.kind is LIST:
+            right = any(self.same(column, accepted, output) for accepted in label.key)
+            label = label.key[0]
+        elif label.kind is LIST and output.kind is LIST:
+            right = self._same_list(column, label.key, output.key, list_order(column, expected))
+        elif label.kind is LIST and type(actual) is str:
+            # A table's cell "[1]" is read as a list, but may have been meant as that text.
+            right = actual.strip() in (show(expected), encode(plain(expected)).decode())
+        else:
+            right = self.same(column, label, output)
+        return None if right else _mode(label, output)
+
+    def same(self, column: Column, label: Reading, output: Reading) -> bool:
+        if label.kind is not output.kind or (label.currency and output.currency and label.currency != output.currency):
+            return False
+        if label.key == output.key:
+            return True
+        rule = column.rule
+        if label.kind is LIST:
+            return self._same_list(column, label.key, output.key, "ordered")
+        if label.kind is NUMBER and (rule.tolerance or rule.relative_tolerance):
+            wanted, given = magnitude(label), magnitude(output)
+            allowed = max(rule.tolerance or 0, (rule.relative_tolerance or 0) * abs(wanted))
+            return is_percent(label) == is_percent(output) and abs(wanted - given) <= allowed
+        if label.kind is TEXT and rule.similarity:
+            from rapidfuzz.distance import Levenshtein
+
+            return Levenshtein.normalized_similarity(label.key, output.key) >= rule.similarity - 1e-9
+        return False
+
+    def _same_list(self, column: Column, label: Iterable[Reading], output: Iterable[Reading], order: str) -> bool:
+        wanted, given = arrange(label, order), arrange(output, order)
+        if len(wanted) != len(given):
+            return False
+        if order == "ordered":
+            return all(self.same(column, one, other) for one, other in zip(wanted, given, strict=True))
+        if Counter(wanted) == Counter(given):
+            return True
+        if not column.is_lenient:
+            same_values = Counter(item.key for item in wanted) == Counter(item.key for item in given)
+            if not same_values or not all(any(item.currency for item in side) for side in (wanted, given)):
+                return same_values
+        fits = [[self.same(column, one, other) for other in given] for one in wanted]
+        return len(best_pairs(fits)) == len(wanted)
+
+
+def list_order(column: Column, label: Any) -> str:
+    """Texts form a set. Numbers, and lists of lists, keep their order."""
+    rule = column.rule
+    has_texts = type(label) is not list or rule.type == "string_list" or any(type(item) is str for item in label)
+    return rule.order or ("set" if has_texts and rule.type not in NUMERIC_TYPES else "ordered")
+
+
+def arrange(items: Iterable[Reading], order: str) -> list[Reading]:
+    if order == "ordered":
+        return list(items)
+    filled = [item for item in items if item.kind is not EMPTY]
+    return list(dict.fromkeys(filled)) if order == "set" else filled
+
+
+def is_percent(number: Reading) -> bool:
+    return type(number.key) is tuple
+
+
+def magnitude(number: Reading) -> Decimal:
+    """A number's value, whether or not it is a percentage."""
+    return as_decimal(number.key[1] if is_percent(number) else number.key)
+
+
+def _ask(column: Column, expected: Any, actual: Any) -> bool:
+    assert column.rule.function
+    try:
+        return bool(column.rule.function(expected, actual))
+    except Exception as error:
+        raise InputError(
+            f"the function for {column.name} failed on {expected!r}, {actual!r}: {describe(error)}"
+        ) from error
+
+
+def _mode(label: Reading, output: Reading) -> str:
+    if label.kind is output.kind:
+        return WRONG_FORMAT if label.kind is NUMBER or label.kind is MOMENT else WRONG_VALUE
+    date, year = (label, output) if label.kind is MOMENT else (output, label)
+    is_partial_date = date.kind is MOMENT and year.kind is NUMBER and year.key == getattr(date.key, "year", None)
+    return WRONG_FORMAT if is_partial_date else WRONG_VALUE

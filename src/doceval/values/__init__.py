@@ -1,0 +1,1 @@
+"""Read numbers, dates and text into canonical forms."""
