@@ -9,6 +9,9 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+import chardetng_py
+import webencodings
+
 from doceval.core.errors import MAX_FILE_BYTES, MAX_RECORD_CHARS, InputError
 from doceval.core.jsontext import DuplicateKeyError, decode
 
@@ -16,8 +19,6 @@ log = logging.getLogger("doceval")
 log.addHandler(logging.NullHandler())
 
 PathLike = str | os.PathLike[str]
-
-_ENCODINGS = ["ascii", "utf_8", "utf_16", "cp1252", "gb18030"]
 
 
 def read_bytes(path: PathLike) -> bytes:
@@ -35,16 +36,14 @@ def sha256(data: bytes) -> str:
 
 
 def to_text(data: bytes, path: PathLike) -> str:
-    from charset_normalizer import from_bytes
-
-    # No threshold: labels are full of symbols, which the library would take for a wrong decoding.
-    fitting = from_bytes(data, cp_isolation=_ENCODINGS, threshold=1e9, preemptive_behaviour=False)
-    best = max(fitting, key=lambda match: match.encoding in ("ascii", "utf_8"), default=None)
-    if best is None:
-        raise InputError(f"{path}: not text in UTF-8, UTF-16, Windows-1252 or GBK")
-    if best.encoding in ("cp1252", "gb18030"):
-        log.warning("%s is not UTF-8, and was read as %s", path, best.encoding)
-    return str(best)
+    """As a browser would read it."""
+    try:
+        text, encoding = webencodings.decode(data, chardetng_py.detect(data, allow_utf8=True), errors="strict")
+    except UnicodeDecodeError as error:
+        raise InputError(f"{path}: not text ({error})") from None
+    if not encoding.name.startswith("utf-"):
+        log.warning("%s is not UTF-8, and was read as %s", path, encoding.name)
+    return str(text)
 
 
 def read_text(path: PathLike) -> str:

@@ -6,6 +6,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+from msgspec import Struct
+
 from doceval.core.figures import Interval, percent, points, ratio, span
 from doceval.core.units import Answer, Object, ReplyCheck, RunInfo
 from doceval.core.verdict import MEANINGS, Outcome, Verdict
@@ -103,8 +105,7 @@ class Scorecard:
         return _notebook_table(caption, ("Field", "Label", "Output", "Verdict"), rows)
 
 
-@dataclass(slots=True)
-class Quote:
+class Quote(Struct, gc=False):
     """Words that a reply gave as evidence for a field."""
 
     field: str

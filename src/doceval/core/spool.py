@@ -10,13 +10,17 @@ from doceval.core.jsontext import encode, own_decoder
 
 T = TypeVar("T")
 
+# In memory, one item in so many is measured.
+_SAMPLED = 8
+
 
 class Spool(Sequence[T]):
-    """Keeps its items as they are until their JSON passes `megabytes`, and then only that JSON, in a file."""
+    """Keeps its items as they are until their JSON would pass `megabytes`, and then only that JSON, in a file."""
 
     def __init__(self, kind: Any, items: Iterable[T] = (), *, length: int = 0, megabytes: int = 12) -> None:
         """A spool with a `length` has that many places, to `put` items into in any order."""
         self._kind, self._room = kind, megabytes << 20
+        self._puts = self._measured = self._measured_bytes = 0
         self._items: list[Any] = [None] * length
         self._starts, self._sizes = array("q", [0]) * length, array("q", [0]) * length
         self._file: IO[bytes] | None = None
@@ -31,17 +35,19 @@ class Spool(Sequence[T]):
         self.put(len(self._items) - 1, item)
 
     def put(self, index: int, item: T) -> None:
-        data = encode(item)
         if self._file:
             if self._file.tell() != self._end:
                 self._file.seek(self._end)
-            self._starts[index], self._sizes[index] = self._end, self._file.write(data)
-            self._end += len(data)
+            self._starts[index], self._sizes[index] = self._end, self._file.write(encode(item))
+            self._end += self._sizes[index]
             return
         self._items[index] = item
-        self._room -= len(data)
-        if self._room < 0:
-            self._move_to_disk()
+        self._puts += 1
+        if self._puts % _SAMPLED == 0:
+            self._measured += 1
+            self._measured_bytes += len(encode(item))
+            if self._measured_bytes * len(self._items) > self._room * self._measured:
+                self._move_to_disk()
 
     def _move_to_disk(self) -> None:
         self._file, self._decode = tempfile.TemporaryFile(), own_decoder(self._kind)  # noqa: SIM115

@@ -111,7 +111,7 @@ class Answer(Struct, array_like=True):
         return self.status == ANSWERED or self.error_type in (REFUSAL, TRUNCATED)
 
 
-class FieldCheck(Struct, gc=False):
+class FieldCheck(Struct, gc=False, array_like=True):
     """Whether one field of a reply keeps to the envelope."""
 
     issues: tuple[str, ...]
@@ -119,7 +119,7 @@ class FieldCheck(Struct, gc=False):
     quote_has_value: bool | None
 
 
-class ReplyCheck(Struct):
+class ReplyCheck(Struct, array_like=True):
     """Whether a model's reply is readable, well formed and backed by its quotes."""
 
     parse_error: str = ""

@@ -62,6 +62,7 @@ class _OpenCase(Struct):
     position: int
     case: Case
     history: list[Answer]
+    data: bytes
     source_hash: str
     awaited: list[int]
     called: list[int]
@@ -103,7 +104,7 @@ class _Collector:
         run, folder = self._run, self._run.folder
         histories = folder.histories(self._setup, run.project.ids) if folder and self._setup else repeat([])
         for position, (case, history) in enumerate(zip(run.project, histories, strict=False)):
-            source_hash, problem = "unreadable", ""
+            data, source_hash, problem = b"", "unreadable", ""
             content: tuple[bytes | None, str] = None, ""
             try:
                 source_hash = sha256(data := source_bytes(case))
@@ -114,7 +115,7 @@ class _Collector:
             done = {answer.repeat for answer in history if answer.is_final and answer.source_hash == source_hash}
             wanted = [number for number in self._info.repeats if number not in done]
             run.counts["skipped"] += len(self._info.repeats) - len(wanted)
-            one = self._open[case.id] = _OpenCase(position, case, list(history), source_hash, wanted.copy(), [])
+            one = self._open[case.id] = _OpenCase(position, case, list(history), data, source_hash, wanted.copy(), [])
             for number in wanted:
                 if self._must_stop():
                     one.awaited.remove(number)
@@ -157,7 +158,7 @@ class _Collector:
     def _grade(self, one: _OpenCase) -> None:
         del self._open[one.case.id]
         answers = standing_answers(one.history, one.case.id, self._info.repeats, one.source_hash)
-        for unit in self._scoring.add(one.position, one.case, answers):
+        for unit in self._scoring.add(one.position, one.case, answers, one.data):
             self._unanswered += unit.answer.status == NO_RESULT
             if listener := self._run.listener:
                 position = self._position(one, unit.repeat)

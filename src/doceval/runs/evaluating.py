@@ -24,13 +24,14 @@ class Scoring:
     ) -> None:
         self._project, self._info, self._with_labels = project, info, with_labels
         self._are_replies, self._repeats = info.variant.adapter != FUNCTION_ADAPTER, len(info.repeats)
-        self._units: Spool[DocResult] = Spool(DocResult, length=len(project) * self._repeats, megabytes=48)
+        self._units: Spool[DocResult] = Spool(DocResult, length=len(project) * self._repeats, megabytes=96)
         self._added, self._early = 0, set[int]()
         self.totals = Totals(with_replies or self._are_replies)
 
-    def add(self, position: int, case: Case, answers: Sequence[Answer]) -> list[DocResult]:
+    def add(self, position: int, case: Case, answers: Sequence[Answer], data: bytes | None = None) -> list[DocResult]:
+        """`data` is the document, if it has been read."""
         if self._with_labels:
-            units = grade(self._project.matcher(case.id), case, answers, self._are_replies)
+            units = grade(self._project.matcher(case.id), case, answers, self._are_replies, data)
         else:
             units = [unscored(case, answer) for answer in answers]
         for at, unit in enumerate(units, position * self._repeats):

@@ -1,6 +1,6 @@
 """Grade a case's answers: read each, score it, and check it against its document."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from doceval.core.errors import LimitError
 from doceval.core.jsontext import decode_own
@@ -30,12 +30,14 @@ def score_response(matcher: Matcher, label: Object, response: str | Object) -> t
         return score_failure(matcher, label, str(too_large)), {}, {}
 
 
-def grade(matcher: Matcher, case: Case, answers: Sequence[Answer], are_replies: bool) -> list[DocResult]:
+def grade(
+    matcher: Matcher, case: Case, answers: Sequence[Answer], are_replies: bool, data: bytes | None
+) -> list[DocResult]:
     """Grade the repeats of one case. `are_replies` if a model wrote them."""
     units, first = [], None
     cells: Object
     values: Object
-    text = source_text(case) if are_replies else None
+    text = source_text(case, data) if are_replies else None
     for answer in answers:
         if answer.status != ANSWERED:
             card, cells, values = score_failure(matcher, case.label, answer.error or answer.status), {}, {}
@@ -46,7 +48,7 @@ def grade(matcher: Matcher, case: Case, answers: Sequence[Answer], are_replies: 
         unit = _unit(case, answer, card)
         units.append(unit)
         if unit.fields_correct < unit.fields_total:
-            _look_in_source(matcher, card, case, text)
+            _look_in_source(matcher, card, lambda: text or source_text(case, data))
         if not are_replies:
             continue
         if card.error is not None:
@@ -79,9 +81,9 @@ def _unit(case: Case, answer: Answer, card: Scorecard) -> DocResult:
     )  # fmt: skip
 
 
-def _look_in_source(matcher: Matcher, card: Scorecard, case: Case, text: str | None) -> None:
+def _look_in_source(matcher: Matcher, card: Scorecard, read_text: Callable[[], str | None]) -> None:
     given = [verdict for verdict in card.fields if verdict.failure_mode not in (None, MISSED_FIELD)]
-    if given and (text := text or source_text(case)) is not None:
+    if given and (text := read_text()) is not None:
         text = fold(text)
         for verdict in given:
             verdict.in_source = occurs(matcher, matcher.columns.at(verdict.path), verdict.output, text)

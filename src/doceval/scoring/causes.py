@@ -2,7 +2,6 @@
 
 import datetime as dt
 import re
-from collections import Counter
 from collections.abc import Hashable
 from decimal import Decimal
 from typing import Any
@@ -13,7 +12,7 @@ from doceval.scoring.ambiguity import Value, is_ambiguous
 from doceval.scoring.columns import Column, Columns, is_table
 from doceval.scoring.matching import Matcher, magnitude
 from doceval.values.dates import Moment, Month
-from doceval.values.readings import BOOLEAN, LIST, MOMENT, NOTHING, NUMBER, Reading
+from doceval.values.readings import BOOLEAN, LIST, MOMENT, NOTHING, NUMBER, TEXT, Reading
 from doceval.values.text import fold
 
 _WITH_UNIT = re.compile(r"(\d[\d.,]*) ?(\D\S*)?")
@@ -25,20 +24,27 @@ class Neighbours:
 
     def __init__(self, matcher: Matcher, columns: Columns, label: Object) -> None:
         self._matcher, self._columns, self._label = matcher, columns, label
-        self._keys: Counter[Hashable] | None = None
+        self._texts: set[str] | None = None
+        self._keys: set[Hashable] | None = None
 
-    def count(self, reading: Reading) -> int:
+    def hold(self, reading: Reading, text: str) -> bool:
+        if reading.kind is TEXT:
+            # A text equals only a text, so these need no reading as numbers or dates.
+            if self._texts is None:
+                self._texts = {fold(value) for value in self._label.values() if type(value) is str}
+            return text in self._texts
         if self._keys is None:
             read, columns = self._matcher.read, self._columns
-            self._keys = Counter(
-                [read(columns[key], value).key for key, value in self._label.items() if not is_table(value)]
-            )
-        return self._keys[reading.key]
+            self._keys = {read(columns[key], value).key for key, value in self._label.items() if not is_table(value)}
+        return reading.key in self._keys
 
 
 def cause_of(
     matcher: Matcher, column: Column, verdict: Verdict, label: Reading, output: Reading, neighbours: Neighbours | None
 ) -> str | None:
+    # A missed value has no cause, unless the label is a placeholder, and those are texts.
+    if output is NOTHING and label.kind is not TEXT:
+        return None
     wanted, given = fold(verdict.expected), fold(verdict.actual)
     if is_ambiguous(matcher, column, Value(verdict.label, label, wanted), Value(verdict.output, output, given)):
         return "ambiguous"
@@ -50,7 +56,7 @@ def cause_of(
         return cause
     # Many fields hold 0, 1 or a boolean, so finding one elsewhere shows nothing.
     is_telling = output.kind is not BOOLEAN and output.key not in (0, 1)
-    if is_telling and neighbours and neighbours.count(output) > (label.key == output.key):
+    if is_telling and neighbours and label.key != output.key and wanted != given and neighbours.hold(output, given):
         return "other_field"
     if label is NOTHING:
         return None

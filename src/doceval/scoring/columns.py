@@ -24,7 +24,7 @@ class Column:
     """A field, or all the cells of one table column, with its rule."""
 
     __slots__ = (
-        "_rows", "declared", "equivalents", "filled_starts", "ignored", "is_lenient", "is_simple", "name", "path",
+        "_rows", "declared", "equivalents", "filled", "ignored", "is_lenient", "is_simple", "name", "path",
         "read", "rule", "schema", "trusts_identity",
     )  # fmt: skip
 
@@ -34,8 +34,8 @@ class Column:
         self.declared = rule is not None
         self.rule = rule = rule or _NO_RULE
         self.read = make_reader(rule, schema.missing_values)
-        # A value that starts with one of these is surely not empty.
-        self.filled_starts = frozenset() if rule.equivalents else _filled_starts(schema.missing_values)
+        # A text that starts with one of these, or a number of one of these types, is surely not empty.
+        self.filled = frozenset() if rule.equivalents else _filled(schema.missing_values)
         # Under these rules equality is not transitive, so rows can't be paired by hashing.
         self.is_lenient = bool(
             rule.tolerance or rule.relative_tolerance or rule.similarity or rule.any_of or rule.function
@@ -55,9 +55,10 @@ class Column:
 
 
 @lru_cache
-def _filled_starts(missing_values: tuple[str, ...]) -> frozenset[str]:
-    initials = {fold(word)[:1] for word in missing_values}
-    return frozenset(char for char in string.ascii_letters + string.digits if char.lower() not in initials)
+def _filled(missing_values: tuple[str, ...]) -> frozenset[str | type]:
+    words = list(map(fold, missing_values))
+    starts = set(string.ascii_letters + string.digits) - {one for word in words for one in (word[:1], word[:1].upper())}
+    return frozenset([*starts, *(() if any(char.isdigit() for word in words for char in word) else (int, float))])
 
 
 class Columns(dict[str, Column]):

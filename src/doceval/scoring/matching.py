@@ -69,7 +69,7 @@ class Matcher:
         return reading.key if reading.kind is UNSETTLED and not self.conventions.settle(column, reading.key) else {}
 
     def is_empty(self, column: Column, value: Any) -> bool:
-        return not (type(value) is str and value[:1] in column.filled_starts) and self.read(column, value) is NOTHING
+        return not (type(value) is str and value[:1] in column.filled) and self.read(column, value) is NOTHING
 
     def is_right(self, column: Column, expected: Any, actual: Any) -> bool:
         return not self.failure_mode(column, expected, actual, self.read(column, expected), self.read(column, actual))

@@ -61,10 +61,8 @@ class _Walk:
             column, actual = columns[key], given[key]
             kind = type(expected)
             if expected == actual and kind is type(actual) is not list and column.trusts_identity:
-                is_filled = (kind is str and expected[:1] in column.filled_starts) or matcher.read(
-                    column, expected
-                ) is not NOTHING
-                outcome = Outcome.RIGHT if is_filled else Outcome.RIGHT_EMPTY
+                is_filled = (expected[:1] if kind is str else kind) in column.filled
+                outcome = Outcome.RIGHT if is_filled or not matcher.is_empty(column, expected) else Outcome.RIGHT_EMPTY
                 add(Verdict(path + column.path, column.name, expected, actual, row, outcome))
                 continue
             if column.ignored:

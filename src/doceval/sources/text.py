@@ -23,12 +23,12 @@ def is_text(case: Case) -> bool:
     return case.text is not None or (case.path or "").lower().endswith(TEXT_EXTENSIONS)
 
 
-def source_text(case: Case) -> str | None:
+def source_text(case: Case, data: bytes | None = None) -> str | None:
     """What a reader of the document sees, if it is text."""
     if case.path is None or not is_text(case):
         return case.text
     try:
-        return document_text(read_bytes(case.path), case.path)
+        return document_text(data or read_bytes(case.path), case.path)
     except InputError:
         return None
 

@@ -1,7 +1,9 @@
 """Read a value once into a canonical form. Two values are equal when their forms are."""
 
+import datetime as dt
 import re
 from collections.abc import Callable, Hashable, Iterable
+from contextlib import suppress
 from decimal import Decimal
 from functools import lru_cache
 from typing import Any
@@ -87,6 +89,9 @@ def _reader(declared: str, fraction: bool, currency: str | None, missing: frozen
 
     def infer(text: str) -> Reading:
         shape = shape_of(text)
+        if shape == b"1111-11-11" and text >= "1000":
+            with suppress(ValueError):
+                return Reading(dt.date.fromisoformat(text), MOMENT)
         if _ONE in shape:
             is_bare_date = is_moment and shape in (b"11111", b"11111111")
             layout = None if is_bare_date else number_layout(shape, declared)
