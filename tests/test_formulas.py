@@ -87,7 +87,7 @@ def test_the_first_final_answer_stands(folder, texts):
         "INSERT INTO answers SELECT * FROM answers; UPDATE answers SET response = '{\"n\": 9}' WHERE rowid = 2"
     )
     database.close()
-    folder.run(f"{EVALUATE} --limit 1 --fail-under 1")
+    folder.run(f"{EVALUATE} --limit 1")
     assert folder.json("out/report.json")["fields_correct"] == 1
 
 

@@ -137,7 +137,12 @@ _OPTIONS: dict[str, Callable[[Any], Any]] = {
     "date_order": lambda value: _one_of(DATE_ORDERS)(_text(value).upper()),
     "decimal": _one_of(DECIMAL_MARKS),
 }
-_SCHEMA_OPTIONS = {"missing_values": _texts, "date_order": _OPTIONS["date_order"], "decimal": _OPTIONS["decimal"]}
+_SCHEMA_OPTIONS = {
+    "partial_labels": _flag,
+    "missing_values": _texts,
+    "date_order": _OPTIONS["date_order"],
+    "decimal": _OPTIONS["decimal"],
+}
 
 
 def _read_options(given: Object, known: dict[str, Callable[[Any], Any]], name: str) -> Object:

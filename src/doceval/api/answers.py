@@ -57,16 +57,18 @@ def evaluate(
     schema: Any = None,
     date_order: str | None = None,
     decimal: str | None = None,
+    encoding: str | None = None,
     limit: int | None = None,
     language: str = "en",
     output: PathLike | None = None,
     fail_under: Any = None,
+    allow_missing: bool = False,
 ) -> Evaluation:
     """Score the answers in a run folder, as `doceval evaluate` does. `output` is the folder for its reports."""
     home = None if output is None else Path(output)
-    reports = Reports(None, home and home / "report.json", home and home / "report.html", fail_under)
+    reports = Reports(None, home and home / "report.json", home and home / "report.html", fail_under, allow_missing)
     records, superseded = open_results(Path(run_dir))
-    project = load_project(Inputs(docs, labels, dataset, schema, date_order, decimal), limit=limit)
+    project = load_project(Inputs(docs, labels, dataset, schema, date_order, decimal, encoding), limit=limit)
     reports.check(project, records[0].files, more=[home / name for name in _SUMMARIES] if home else [])
     if superseded:
         project.dataset.notes.append(

@@ -22,9 +22,12 @@ def check(
     schema: Any = None,
     date_order: str | None = None,
     decimal: str | None = None,
+    encoding: str | None = None,
 ) -> Findings:
     """Find faults in labels and documents, as `doceval check` does."""
-    project = load_project(Inputs(docs, labels, dataset, schema, date_order, decimal), need_documents=docs is not None)
+    project = load_project(
+        Inputs(docs, labels, dataset, schema, date_order, decimal, encoding), need_documents=docs is not None
+    )
     return Findings(len(project), list(check_project(project)))
 
 

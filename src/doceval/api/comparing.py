@@ -26,6 +26,7 @@ def compare_runs(
     docs: PathLike | None = None,
     date_order: str | None = None,
     decimal: str | None = None,
+    encoding: str | None = None,
     allow_different: bool = False,
     output: PathLike | None = None,
     json_out: PathLike | None = None,
@@ -37,7 +38,7 @@ def compare_runs(
     baseline. Labels and rules that are not given are those of the newest run. No extractor is called.
     """
     records = [record for group in open_runs(runs) for record in group]
-    project, whose = choose_project(records, Inputs(docs, labels, dataset, schema, date_order, decimal))
+    project, whose = choose_project(records, Inputs(docs, labels, dataset, schema, date_order, decimal, encoding))
     reports = Reports(output, json_out, html_out)
     predictions = [record.predictions.place for record in records if record.predictions]
     reports.check(project, [file for record in records for file in record.files], predictions)

@@ -22,10 +22,12 @@ def score_predictions(
     name: str | None = None,
     date_order: str | None = None,
     decimal: str | None = None,
+    encoding: str | None = None,
     output: PathLike | None = None,
     json_out: PathLike | None = None,
     html_out: PathLike | None = None,
     fail_under: Any = None,
+    allow_missing: bool = False,
 ) -> RunResult:
     """Score predictions against labels, as `doceval score` does.
 
@@ -34,8 +36,10 @@ def score_predictions(
     """
     if predictions is None:
         raise InputError("give the predictions to score")
-    reports = Reports(output, json_out, html_out, fail_under)
-    project = load_project(Inputs(docs_dir, labels, dataset, schema, date_order, decimal), need_documents=False)
+    reports = Reports(output, json_out, html_out, fail_under, allow_missing)
+    project = load_project(
+        Inputs(docs_dir, labels, dataset, schema, date_order, decimal, encoding), need_documents=False
+    )
     record = read_predictions(predictions, name)
     record.info = replace(record.info, commit=git_commit())
     reports.check(project, record.files, [predictions])

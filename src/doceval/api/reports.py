@@ -16,10 +16,15 @@ from doceval.runs.project import Project
 
 class Reports:
     def __init__(
-        self, markdown: PathLike | None, json: PathLike | None, html: PathLike | None, fail_under: Any = None
+        self,
+        markdown: PathLike | None,
+        json: PathLike | None,
+        html: PathLike | None,
+        fail_under: Any = None,
+        allow_missing: bool = False,
     ) -> None:
         self.markdown, self.json, self.html = (None if path is None else Path(path) for path in (markdown, json, html))
-        self.gates = read_gates(fail_under)
+        self.gates, self._allow_missing = read_gates(fail_under), allow_missing
 
     def check(
         self, project: Project, inputs: Iterable[str], folders: Iterable[Any] = (), more: Sequence[Path] = ()
@@ -31,7 +36,7 @@ class Reports:
 
     def write(self, results: list[RunResult], comparison: Comparison | None) -> None:
         for result in results:
-            result.failed_gates = list(failed_gates(result, self.gates))
+            result.failed_gates = list(failed_gates(result, self.gates, self._allow_missing))
         if self.markdown:
             write_text(self.markdown, runs_report(results, comparison))
         if self.json:

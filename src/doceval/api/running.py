@@ -50,6 +50,7 @@ def run(
     language: str = "en",
     date_order: str | None = None,
     decimal: str | None = None,
+    encoding: str | None = None,
     run_dir: PathLike | None = None,
     save: bool = True,
     score: bool = True,
@@ -57,6 +58,7 @@ def run(
     json_out: PathLike | None = None,
     html_out: PathLike | None = None,
     fail_under: Any = None,
+    allow_missing: bool = False,
     progress: Listener | bool = False,
     cancel: threading.Event | None = None,
 ) -> Evaluation:
@@ -74,12 +76,12 @@ def run(
         raise InputError("give either --extractor, or --adapter with its --adapter-config and --prompts")
     if min(repeats, workers, 1 if concurrency is None else concurrency, 1 if limit is None else limit) < 1:
         raise InputError("repeats, workers, concurrency and limit must be at least 1")
-    reports = Reports(output, json_out, html_out, fail_under)
+    reports = Reports(output, json_out, html_out, fail_under, allow_missing)
     calling = Calling(concurrency, workers, timeout, network_retries, scheduler, max_cost)
     with ExitStack() as stack:
         # Its processes import the function while the labels are read.
         function = None if extractor is None else start_function(extractor, calling, stack)
-        inputs = Inputs(docs, labels, dataset, schema, date_order, decimal)
+        inputs = Inputs(docs, labels, dataset, schema, date_order, decimal, encoding)
         project = load_project(inputs, limit=limit, need_labels=False, allow_unlabelled=not score)
         with_labels = score and project.dataset.has_labels
         if not with_labels and reports.gates:

@@ -115,12 +115,16 @@ reading_options = options(
         "--date-order", type=click.Choice(["DMY", "MDY", "YMD"], case_sensitive=False), help="How to read 03/04/2024."
     ),
     click.option("--decimal", type=click.Choice([".", ","]), help="The decimal mark in 1.234 and 1,234."),
+    click.option("--encoding", metavar="NAME", help="Of input files, such as gbk. Default: as a browser would decide."),
 )
-gate_option = click.option(
-    "--fail-under",
-    multiple=True,
-    metavar="[FIELD=]SHARE",
-    help="Exit 1 below this accuracy. May be repeated.",
+missing_option = click.option(
+    "--allow-missing", is_flag=True, help="Let a gate pass though labelled documents were left out."
+)
+gate_option = options(
+    click.option(
+        "--fail-under", multiple=True, metavar="[FIELD=]SHARE", help="Exit 1 below this accuracy. May be repeated."
+    ),
+    missing_option,
 )
 limit_option = click.option("--limit", type=POSITIVE, metavar="N", help="Only the first N cases.")
 language_option = click.option(

@@ -226,6 +226,8 @@ class RunResult:
     rules: list[str] = field(default_factory=list)
     rules_digest: str = ""
     notes: list[str] = field(default_factory=list)
+    # How many labelled documents the figures do not cover, by the reason.
+    left_out: dict[str, int] = field(default_factory=dict)
     # Each gate that was asked for and not passed, in words.
     failed_gates: list[str] = field(default_factory=list)
     # With the documents' answers and labels, this lets the run be scored again.

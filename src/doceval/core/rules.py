@@ -73,6 +73,8 @@ class Schema:
     missing_values: tuple[str, ...] = MISSING_VALUES
     date_order: str | None = None
     decimal: str | None = None
+    # Whether a label that omits a key says nothing about it, rather than that it is empty.
+    partial_labels: bool = False
     # From fields.json: the fields that an answer gives in a value/status/evidence envelope.
     fields: Mapping[str, Rule] = field(default_factory=dict)
     # A private copy of the fields.json or JSON Schema that this was read from.
@@ -87,6 +89,8 @@ class Schema:
         lines = []
         if self.missing_values != MISSING_VALUES:
             lines.append(f"empty words: {', '.join(map(repr, self.missing_values)) or 'none'}")
+        if self.partial_labels:
+            lines.append("labels are partial")
         if self.date_order:
             lines.append(f"date order: {self.date_order}")
         if self.decimal:

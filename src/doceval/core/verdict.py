@@ -32,6 +32,8 @@ MEANINGS = {
     "not_in_source": "the value is nowhere in the source",
     "no_answer": "the document got no readable answer",
 }
+# The rule that would settle a cause, where the user holds such values to be equal.
+REMEDIES = {"ambiguous": "--date-order, --decimal or the field's type"}
 
 
 class Outcome:

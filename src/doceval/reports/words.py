@@ -156,3 +156,8 @@ def moves_table(change: Change, is_alone: bool, most: int) -> list[list[str]]:
         if move.real or is_alone
     ]
     return [["Field", "Before", "After", "Points", "Verdict"], *rows[:most]] if rows else []
+
+
+def left_out_words(left_out: dict[str, int]) -> str:
+    total, reasons = sum(left_out.values()), "; ".join(f"{count:,} {reason}" for reason, count in left_out.items())
+    return f"{total:,} labelled {'document was' if total == 1 else 'documents were'} left out ({reasons})"

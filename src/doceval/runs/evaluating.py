@@ -8,7 +8,7 @@ from doceval.core.errors import InputError
 from doceval.core.results import DocResult, RunResult
 from doceval.core.spool import Spool
 from doceval.core.units import FUNCTION_ADAPTER, NO_RESULT, Answer, Case, RunInfo
-from doceval.datasets.cases import NO_LABEL
+from doceval.datasets.cases import NO_DOCUMENT, NO_LABEL
 from doceval.runs.grading import grade, unscored
 from doceval.runs.project import Project
 from doceval.runs.record import RunRecord, standing_answers
@@ -48,6 +48,11 @@ class Scoring:
         result = self.totals.result(self._info, self._units.simplest(), unpaired)
         result.rules, result.rules_digest = self._project.rules
         result.notes = list(self._project.dataset.notes)
+        left_out = {
+            "with no file": sum(one["error"] == NO_DOCUMENT for one in self._project.dataset.unpaired),
+            "beyond --limit": self._project.beyond_limit,
+        }
+        result.left_out = {reason: count for reason, count in left_out.items() if count and self._with_labels}
         if not self._with_labels:
             result.overall_accuracy = float("nan")
         return result

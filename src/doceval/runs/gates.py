@@ -7,6 +7,7 @@ from typing import Any
 from doceval.core.errors import InputError
 from doceval.core.results import RunResult
 from doceval.core.rules import fold_name
+from doceval.reports.words import left_out_words
 from doceval.runs.project import Project
 from doceval.scoring.columns import cells_of, flatten
 
@@ -49,7 +50,9 @@ def check_gates(project: Project, gates: Sequence[Gate]) -> None:
         )
 
 
-def failed_gates(result: RunResult, gates: Sequence[Gate]) -> Iterator[str]:
+def failed_gates(result: RunResult, gates: Sequence[Gate], allow_missing: bool) -> Iterator[str]:
+    if gates and result.left_out and not allow_missing:
+        yield f"{result.extractor_name}: {left_out_words(result.left_out)}; --allow-missing accepts that"
     for field, least in gates:
         correct, total = result.fields_correct, result.fields_total
         if field is not None:

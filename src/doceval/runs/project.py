@@ -34,6 +34,7 @@ class Inputs:
     schema: Any = None
     date_order: str | None = None
     decimal: str | None = None
+    encoding: str | None = None
     import_function: Callable[[str, str], Any] = import_named
 
     def __post_init__(self) -> None:
@@ -66,6 +67,7 @@ class Project:
     conventions: Conventions
     # The cases to run or score. Conventions come from all the labels, so that a trial reads values as a whole run will.
     chosen: Sequence[int]
+    beyond_limit: int = 0
     _matchers: dict[Schema, Matcher] = field(default_factory=dict, init=False)
 
     def __len__(self) -> int:
@@ -147,7 +149,8 @@ def project_of(inputs: Inputs, dataset: Dataset, shared: Schema | None = None, l
     dataset.files += [os.fspath(inputs.schema)] if is_path(inputs.schema) else []
     common = schemas if isinstance(schemas, Schema) else inputs.read_schema(None)
     conventions = Conventions(Columns(common, common.root), dataset.labels())
-    return Project(inputs, dataset, schemas, conventions, range(len(dataset.ids))[:limit])
+    chosen = range(len(dataset.ids))[:limit]
+    return Project(inputs, dataset, schemas, conventions, chosen, len(dataset.ids) - len(chosen))
 
 
 def _shared_schema(inputs: Inputs) -> Schema | None:
