@@ -128,7 +128,8 @@ class Entry(Struct, array_like=True):
 class Entries:
     """Labels or predictions: a folder of JSON files, or rows that each have a `filename`."""
 
-    def __init__(self, source: Any, role: str) -> None:
+    def __init__(self, source: Any, role: str, encoding: str | None = None) -> None:
+        self.notes: list[str] = []
         self.place = os.fspath(source) if is_path(source) else f"the {role}"
         self.files = [self.place] if is_path(source) else []
         self.is_spreadsheet = self.place.lower().endswith(TABLES) and os.path.isfile(self.place)

@@ -81,6 +81,11 @@ class Project:
         return [self.dataset.ids[index] for index in self.chosen]
 
     @property
+    def notes(self) -> list[str]:
+        """What a report should say of how the inputs were read."""
+        return list(self.dataset.notes)
+
+    @property
     def distinct_schemas(self) -> list[Schema]:
         return [self.schemas] if isinstance(self.schemas, Schema) else list(self.schemas.values())
 
