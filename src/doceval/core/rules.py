@@ -79,6 +79,8 @@ class Schema:
     fields: Mapping[str, Rule] = field(default_factory=dict)
     # A private copy of the fields.json or JSON Schema that this was read from.
     source: dict[str, Any] | None = None
+    # Sentences on what the source holds that has no effect.
+    notes: tuple[str, ...] = ()
 
     @property
     def json_schema(self) -> dict[str, Any] | None:

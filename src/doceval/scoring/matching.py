@@ -125,21 +125,31 @@ class Matcher:
             return False
         if order == "ordered":
             return all(self.same(column, one, other) for one, other in zip(wanted, given, strict=True))
-        if Counter(wanted) == Counter(given):
-            return True
-        if not column.is_lenient:
-            same_values = Counter(item.key for item in wanted) == Counter(item.key for item in given)
-            if not same_values or not all(any(item.currency for item in side) for side in (wanted, given)):
-                return same_values
-        fits = [[self.same(column, one, other) for other in given] for one in wanted]
-        return len(best_pairs(fits)) == len(wanted)
+        return self._count_shared(column, wanted, given) == len(wanted)
+
+    def shared_items(self, column: Column, label: Reading, output: Reading) -> tuple[int, int, int]:
+        """How many of a list's items are right, labelled and predicted, in whatever order they come."""
+        order = "set" if list_order(column, None) == "set" else "counted"
+        wanted, given = (arrange(side.key if side.kind is LIST else [side], order) for side in (label, output))
+        return self._count_shared(column, wanted, given), len(wanted), len(given)
+
+    def _count_shared(self, column: Column, wanted: list[Reading], given: list[Reading]) -> int:
+        if not wanted or not given or Counter(wanted) == Counter(given):
+            return min(len(wanted), len(given))
+        items = wanted + given
+        is_exact = len({item.currency for item in items} - {""}) < 2 and not any(item.kind is LIST for item in items)
+        if is_exact and not column.is_lenient:
+            return (Counter(item.key for item in wanted) & Counter(item.key for item in given)).total()
+        return len(best_pairs([[self.same(column, one, other) for other in given] for one in wanted]))
 
 
 def list_order(column: Column, label: Any) -> str:
-    """Texts form a set. Numbers, and lists of lists, keep their order."""
+    """Texts come in any order, and their repeats count. Numbers, and lists of lists, keep their order."""
     rule = column.rule
-    has_texts = type(label) is not list or rule.type == "string_list" or any(type(item) is str for item in label)
-    return rule.order or ("set" if has_texts and rule.type not in NUMERIC_TYPES else "ordered")
+    if rule.order or rule.type == "string_list":
+        return rule.order or "set"
+    has_texts = type(label) is not list or any(type(item) is str for item in label)
+    return "counted" if has_texts and rule.type not in NUMERIC_TYPES else "ordered"
 
 
 def arrange(items: Iterable[Reading], order: str) -> list[Reading]:
