@@ -47,7 +47,7 @@ class Scoring:
     def result(self, unpaired: list[dict[str, str]]) -> RunResult:
         result = self.totals.result(self._info, self._units.simplest(), unpaired)
         result.rules, result.rules_digest = self._project.rules
-        result.notes = list(self._project.dataset.notes)
+        result.notes = list(self._project.notes)
         left_out = {
             "with no file": sum(one["error"] == NO_DOCUMENT for one in self._project.dataset.unpaired),
             "beyond --limit": self._project.beyond_limit,
@@ -86,7 +86,9 @@ def score_record(project: Project, record: RunRecord, *, as_now: bool = False) -
                 missing[as_now and any(old.repeat == answer.repeat for old in history)] += 1
         scoring.add(position, case, answers)
     if record.predictions:
-        return scoring.result([{"filename": other, "error": NO_LABEL} for other in strangers]), scoring.totals
+        result = scoring.result([{"filename": other, "error": NO_LABEL} for other in strangers])
+        result.notes += record.predictions.notes
+        return result, scoring.totals
     result = scoring.result(dataset.unpaired)
     if missing:
         changed = f" ({missing[True]:,} because the text has changed since it was answered)" if missing[True] else ""

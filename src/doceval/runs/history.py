@@ -80,12 +80,12 @@ def past_runs() -> list[PastRun]:
     return sorted(found, key=lambda run: (run.time, run.id))
 
 
-def open_run(source: Any) -> list[RunRecord]:
+def open_run(source: Any, encoding: str | None = None) -> list[RunRecord]:
     """A record for each variant of a result, a name or id, a run folder, a JSON report, or predictions."""
     if isinstance(source, RunResult | Evaluation):
         return [record_of(result) for result in (source.results if isinstance(source, Evaluation) else [source])]
     if not is_path(source):
-        return [read_predictions(source)]
+        return [read_predictions(source, encoding=encoding)]
     path = Path(source)
     # A run's name may also be that of a package, but a folder that holds no JSON is no run.
     if not os.path.isfile(path) and not (os.path.isdir(path) and _holds_answers(path)):
@@ -93,9 +93,11 @@ def open_run(source: Any) -> list[RunRecord]:
     if (path / DATABASE).exists():
         return open_results(path)[0]
     if path.is_dir() and not (path / "report.json").exists():
-        return open_results(path)[0] if any(unit_files(path)) else [read_predictions(path)]
+        return open_results(path)[0] if any(unit_files(path)) else [read_predictions(path, encoding=encoding)]
     file = path / "report.json" if path.is_dir() else path
-    return (file.suffix.lower() not in (".jsonl", ".ndjson", *TABLES) and read_report(file)) or [read_predictions(path)]
+    return (file.suffix.lower() not in (".jsonl", ".ndjson", *TABLES) and read_report(file)) or [
+        read_predictions(path, encoding=encoding)
+    ]
 
 
 def _holds_answers(folder: Path) -> bool:

@@ -98,8 +98,8 @@ def git_commit() -> str | None:
     return None
 
 
-def read_predictions(source: Any, name: str | None = None) -> RunRecord:
-    entries = Entries(source, "predictions")
+def read_predictions(source: Any, name: str | None = None, encoding: str | None = None) -> RunRecord:
+    entries = Entries(source, "predictions", encoding)
     name = scrub(name or (Path(source).resolve().stem if is_path(source) else "predictions"))
     info = new_info(name, Variant(FUNCTION_ADAPTER, name))
     return RunRecord(info, entries.names, predictions=entries, files=entries.files)
