@@ -1,5 +1,6 @@
 """Turn a file into text or JSON. Every input comes through here."""
 
+import codecs
 import hashlib
 import io
 import json
@@ -13,7 +14,7 @@ import chardetng_py
 import webencodings
 
 from doceval.core.errors import MAX_FILE_BYTES, MAX_RECORD_CHARS, InputError
-from doceval.core.jsontext import DuplicateKeyError, decode
+from doceval.core.jsontext import DuplicateKeyError, decode, scrub
 
 log = logging.getLogger("doceval")
 log.addHandler(logging.NullHandler())
@@ -35,15 +36,57 @@ def sha256(data: bytes) -> str:
     return hashlib.sha256(data).hexdigest()
 
 
-def to_text(data: bytes, path: PathLike) -> str:
-    """As a browser would read it."""
+class Decoder:
+    """Turns bytes into text as a browser would, and remembers the choices that a report should state."""
+
+    def __init__(self, encoding: str | None = None) -> None:
+        self._stated = None if encoding is None else find_encoding(encoding)
+        self._paths: dict[str, dict[str, None]] = {}
+
+    def text(self, data: bytes, path: PathLike) -> str:
+        found = chardetng_py.detect(data, allow_utf8=True)
+        # One stated encoding covers all the inputs, so it must spare those that are UTF-8. Zero bytes are UTF-16's.
+        is_utf8 = found.lower() == "utf-8" and not (self._stated and b"\0" in data)
+        try:
+            text, used = webencodings.decode(data, found if is_utf8 else self._stated or found, errors="strict")
+        except UnicodeError as error:
+            raise InputError(f"{path}: not text ({error})") from None
+        if used.name != "utf-8" or (self._stated and self._stated.name != "utf-8" and not data.isascii()):
+            self._paths.setdefault(used.name, {})[scrub(os.fspath(path))] = None
+        return str(text)
+
+    def read(self, path: PathLike) -> str:
+        return self.text(read_bytes(path), path)
+
+    @property
+    def notes(self) -> list[str]:
+        notes = []
+        for name, (first, *more) in self._paths.items():
+            files = f"{first} and {len(more):,} more were" if more else f"{first} was"
+            is_sure = self._stated or name.startswith("utf-")
+            notes.append(f"{files} read as {name}{'' if is_sure else '; if that is wrong, give --encoding'}.")
+        return notes
+
+
+def find_encoding(name: str) -> Any:
+    """By its name on the web or in Python."""
     try:
-        text, encoding = webencodings.decode(data, chardetng_py.detect(data, allow_utf8=True), errors="strict")
-    except UnicodeDecodeError as error:
-        raise InputError(f"{path}: not text ({error})") from None
-    if not encoding.name.startswith("utf-"):
-        log.warning("%s is not UTF-8, and was read as %s", path, encoding.name)
-    return str(text)
+        if not (found := webencodings.lookup(name)):
+            "a".encode(name)  # Python also has codecs, such as base64, that are not for text.
+            codec = codecs.lookup(name)
+            found = webencodings.lookup(codec.name.removesuffix("-sig")) or webencodings.Encoding(codec.name, codec)
+    except (LookupError, ValueError):
+        raise InputError(f"unknown encoding {name!r}; give a name such as utf-8, windows-1252 or gbk") from None
+    return found
+
+
+def to_text(data: bytes, path: PathLike) -> str:
+    """For a file that no report speaks of, such as a prompt."""
+    decoder = Decoder()
+    text = decoder.text(data, path)
+    for note in decoder.notes:
+        log.warning("%s", note)
+    return text
 
 
 def read_text(path: PathLike) -> str:

@@ -1,9 +1,11 @@
 """The kinds of document that a run takes, and the format of its report."""
 
-# Users may add to this.
+# A file of another type is a document only if it has a label. Users may add to this.
 SUPPORTED_EXTENSIONS = {
     ".pdf", ".png", ".jpg", ".jpeg", ".tiff", ".tif", ".webp", ".txt", ".md", ".json", ".jsonl", ".ndjson",
     ".csv", ".tsv", ".html", ".htm", ".xml", ".eml", ".msg", ".vtt", ".srt",
+    ".docx", ".doc", ".xlsx", ".xlsm", ".xls", ".pptx", ".ppt", ".odt", ".ods", ".odp", ".rtf",
+    ".gif", ".bmp", ".heic", ".heif", ".avif",
 }  # fmt: skip
 TEXT_EXTENSIONS = (
     ".txt", ".md", ".json", ".jsonl", ".ndjson", ".csv", ".tsv", ".html", ".htm", ".xml", ".eml", ".vtt", ".srt",

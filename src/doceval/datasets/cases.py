@@ -11,13 +11,13 @@ from typing import Any
 from msgspec.structs import astuple
 
 from doceval.core.errors import InputError
-from doceval.core.files import is_stray
-from doceval.core.formats import SUPPORTED_EXTENSIONS
+from doceval.core.files import Decoder
 from doceval.core.jsontext import scrub
 from doceval.core.rules import Schema, fold_name
 from doceval.core.spool import Spool
 from doceval.core.units import Case, Object
-from doceval.datasets.names import identify, pair_names
+from doceval.datasets.documents import Documents
+from doceval.datasets.names import identify
 from doceval.datasets.rows import Entries, is_path, rows_of, split_metadata, take, take_group, take_id
 from doceval.datasets.tables import TABLES
 
@@ -37,6 +37,10 @@ class Dataset:
     files: list[str] = field(default_factory=list)
     unpaired: list[dict[str, str]] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
+    # Which files were not UTF-8, in sentences.
+    encodings: list[str] = field(default_factory=list)
+    # The place of each label that contradicts the document with its stem, and how.
+    contradictions: list[tuple[str, str]] = field(default_factory=list)
     is_texts: bool = False
     has_labels: bool = True
 
@@ -54,73 +58,68 @@ class Dataset:
         return (case.label for case in self.cases)
 
 
-def load_documents(docs: Path | None, labels: Any, *, need_documents: bool = True) -> Dataset:
-    """Pair labels with documents. Unless `need_documents`, a label without its document is still a case."""
+def load_documents(
+    docs: Path | None,
+    labels: Any,
+    *,
+    need_documents: bool = True,
+    encoding: str | None = None,
+    rules: Iterable[str] = (),
+) -> Dataset:
+    """Pair labels with documents. Unless `need_documents`, a label without its document is still a case.
+
+    The files in `rules` are no documents, wherever they lie.
+    """
     if docs is not None and not docs.is_dir():
         raise InputError(f"{docs}: no such folder of documents")
-    entries = None if labels is None else Entries(labels, "labels")
+    entries = None if labels is None else Entries(labels, "labels", encoding)
     files = entries.files if entries else []
-    found = [] if docs is None else _find_documents(docs, files)
-    folder = os.path.join(docs or "", "")
-    paths = [folder + name.replace("/", os.sep) for name in found]
-    dataset = Dataset(files=[*files, *paths], has_labels=entries is not None)
-    bases = Counter(name.rpartition("/")[2] for name in found)
+    documents = Documents(docs, [*files, *rules])
+    partners, causes = documents.pair(entries.names, entries.where) if entries else ([], {})
+    found, taken = documents.names, {partner for partner in partners if partner is not None}
+    listed = sorted(taken.union(documents.known))
+    dataset = Dataset(files=[*files, *map(documents.path, listed)], has_labels=entries is not None)
+    bases = Counter(found[at].rpartition("/")[2] for at in listed)
 
     def case(case_id: str, partner: int | None, name: str, where: str, label: Object, metadata: Object) -> Case:
         if partner is None:
             filename = name.replace("\\", "/")
             filename = filename if "/" in case_id else filename.rpartition("/")[2]
             return Case(case_id, filename, label, metadata, None, None, name, where)
-        if scrub(path := paths[partner]) != path:
+        if scrub(path := documents.path(partner)) != path:
             raise InputError(f"{path}: this path is not valid in the system's encoding; rename it")
         filename = base if bases[base := found[partner].rpartition("/")[2]] == 1 else found[partner]
         return Case(case_id, filename, label, metadata, path, None, name, where)
 
     if entries is None:
-        if not found:
+        if not listed:
             raise InputError(f"{docs}: no documents found")
-        ids = identify(found, paths.__getitem__)
-        order = sorted(range(len(ids)), key=ids.__getitem__)
-        return dataset.add(case(ids[at], at, found[at], paths[at], {}, {}) for at in order)
-    partners = pair_names(entries.names, found, entries.where, paths.__getitem__)
+        ids = identify([found[at] for at in listed], lambda at: documents.path(listed[at]))
+        named = sorted(zip(ids, listed, strict=True))
+        return dataset.add(case(case_id, at, found[at], documents.path(at), {}, {}) for case_id, at in named)
+    dataset.encodings = entries.notes
+    dataset.contradictions = [(entries.where(at), cause) for at, cause in causes.items()]
     order = [index for index, partner in enumerate(partners) if partner is not None or not need_documents]
     if need_documents:
         if not order:
-            cause = f"none of its {len(found)} documents has a label in {entries.place}"
-            raise InputError(f"{docs}: {cause if found else 'no documents found'}")
+            cause = f"none of its {len(listed)} documents has a label in {entries.place}"
+            raise InputError(". ".join([f"{docs}: {cause if listed else 'no documents found'}", *causes.values()][:2]))
         order.sort(key=entries.ids.__getitem__)
-        dataset.unpaired = _unpaired(found, entries.ids, partners)
+        dataset.unpaired = _unpaired([found[at] for at in listed if at not in taken], entries.ids, partners)
     return dataset.add(case(entries.ids[at], partners[at], *astuple(entries.entries[at])) for at in order)
 
 
-def _unpaired(documents: list[str], labels: list[str], partners: Sequence[int | None]) -> list[dict[str, str]]:
-    taken = set(partners)
-    unpaired = [(scrub(os.path.basename(name)), NO_LABEL) for at, name in enumerate(documents) if at not in taken]
+def _unpaired(spare: list[str], labels: list[str], partners: Sequence[int | None]) -> list[dict[str, str]]:
+    unpaired = [(scrub(os.path.basename(name)), NO_LABEL) for name in spare]
     unpaired += [(name, NO_DOCUMENT) for name, partner in zip(labels, partners, strict=True) if partner is None]
     for name, error in unpaired:
         log.warning("%s: %s", name, error)
     return [{"filename": name, "error": error} for name, error in unpaired]
 
 
-def _find_documents(folder: Path, label_files: list[str]) -> list[str]:
-    """Paths within the folder, with forward slashes."""
-    labels = set(map(os.path.abspath, label_files))
-    label_names = set(map(os.path.basename, labels))
-    found = []
-    for parent, folders, names in os.walk(folder):
-        folders[:] = [name for name in folders if not is_stray(name) and name not in (".doceval", ".git")]
-        prefix = "" if parent == str(folder) else f"{Path(parent).relative_to(folder).as_posix()}/"
-        found += [
-            prefix + name
-            for name in names
-            if name[name.rfind(".") :].lower() in SUPPORTED_EXTENSIONS
-            and not is_stray(name)
-            and not (name in label_names and os.path.abspath(os.path.join(parent, name)) in labels)
-        ]
-    return sorted(found)
-
-
-def load_texts(source: Any, schema: Schema | None = None, *, need_labels: bool = True) -> Dataset:
+def load_texts(
+    source: Any, schema: Schema | None = None, *, need_labels: bool = True, encoding: str | None = None
+) -> Dataset:
     """Read rows of `id`, `text` and `reference`. In a table, any other column is a field of the reference.
 
     With a fields.json as the `schema`, exactly its fields are scored.
@@ -131,7 +130,8 @@ def load_texts(source: Any, schema: Schema | None = None, *, need_labels: bool =
     seen: dict[str, int] = {}
     undeclared: dict[str, None] = {}
     unlabelled = ""
-    for where, row in rows_of(source, "id", "dataset"):
+    decoder = Decoder(encoding)
+    for where, row in rows_of(source, "id", "dataset", decoder):
         case_id, text = take_id(row, "id", where), take(row, "text")
         if (first := seen.setdefault(case_id, len(dataset.ids))) != len(dataset.ids):
             raise InputError(f"{where}: the id {case_id!r} is repeated; it is also at {dataset.where(first)}")
@@ -150,6 +150,7 @@ def load_texts(source: Any, schema: Schema | None = None, *, need_labels: bool =
         raise InputError(f"{place}: no records found")
     if unlabelled and dataset.has_labels and need_labels:
         raise InputError(f"{unlabelled}: 'reference' is missing or empty")
+    dataset.encodings = decoder.notes
     declared = {fold_name(name).partition(".")[0] for name in (schema.fields if schema else ())}
     dataset.notes = [
         f"The reference key {key!r} is not among the fields, so it is not scored."

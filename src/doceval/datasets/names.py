@@ -1,13 +1,16 @@
 """Pair labels with documents, predictions or schemas by name."""
 
+import re
 import unicodedata
 from collections.abc import Callable, Sequence
+from functools import cache
 
 from doceval.core.errors import InputError
-from doceval.core.formats import SUPPORTED_EXTENSIONS
+from doceval.core.formats import SUPPORTED_EXTENSIONS, TEXT_EXTENSIONS
 
-# Not extracted unless the user adds them, but not part of a name either.
-_OTHER_EXTENSIONS = {".docx", ".doc", ".xlsx", ".xls", ".pptx", ".gif", ".bmp", ".heic", ".rtf"}
+_SPELLINGS = {".jpeg": ".jpg", ".tiff": ".tif", ".htm": ".html"}
+# What may be the extension of a type that we don't know.
+_OTHER_EXTENSION = re.compile(r"(?<=[^/\\])\.(?=\d*[a-z])\w{1,10}$", re.IGNORECASE)
 
 Where = Callable[[int], str]
 
@@ -19,7 +22,7 @@ def split_name(name: str) -> tuple[str, str, str]:
     folder, _, base = name.replace("\\", "/").rpartition("/")
     stem, dot, extension = base.rpartition(".")
     suffix = dot + extension.strip().lower()
-    if stem and (suffix in SUPPORTED_EXTENSIONS or suffix in _OTHER_EXTENSIONS):
+    if stem and suffix in SUPPORTED_EXTENSIONS:
         return folder, stem.strip(), suffix
     return folder, base.strip(), ""
 
@@ -61,21 +64,76 @@ def identify(names: Sequence[str], where: Where) -> list[str]:
 
 
 def pair_names(
-    labels: Sequence[str], others: Sequence[str], where_label: Where, where_other: Where
+    labels: Sequence[str], others: Sequence[str], where_label: Where, where_other: Where, *, are_documents: bool = False
 ) -> list[int | None]:
-    """For each label, the index of the other name with its stem. Folders and extensions decide only a clash."""
+    """For each label, the index of the other name that has its stem and doesn't contradict it."""
+    agree = _fit if are_documents else _output_test(labels, others)
+    partners = _pair(labels, others, where_label, where_other, agree)
+    # Among those left over, "a" also pairs with "a.xyz". A document's own extension is never dropped from a label.
+    for cuts_labels in (False,) if are_documents else (False, True):
+        lonely = [at for at, partner in enumerate(partners) if partner is None]
+        free = sorted(set(range(len(others))).difference(partners)) if lonely else []
+        whole, cut = (others, labels) if cuts_labels else (labels, others)
+        bare = [at for at in (free if cuts_labels else lonely) if not (are_documents and split_name(whole[at])[2])]
+        odd = [at for at in (lonely if cuts_labels else free) if not split_name(cut[at])[2]]
+        sides = [(bare, [whole[at] for at in bare]), (odd, [_OTHER_EXTENSION.sub("", cut[at]) for at in odd])]
+        (ours, our_names), (theirs, their_names) = sides[::-1] if cuts_labels else sides
+        found = _pair(our_names, their_names, _among(ours, where_label), _among(theirs, where_other), agree)
+        for at, partner in zip(ours, found, strict=True):
+            partners[at] = None if partner is None else theirs[partner]
+    return partners
+
+
+def contradictions(labels: Sequence[str], others: Sequence[str], partners: Sequence[int | None]) -> dict[int, str]:
+    """Why each label that has no partner didn't get the spare name with its stem."""
+    causes = {}
+    free = sorted(set(range(len(others))).difference(partners)) if None in partners else []
+    spare = {_fold(split_name(others[at])[1]): others[at] for at in free}
+    for at, label in enumerate(labels if spare else ()):
+        if (
+            partners[at] is None
+            and (other := spare.get(_fold(split_name(label)[1])))
+            and (parts := _clash(label, other))
+        ):
+            causes[at] = f"The label {label!r} is not paired with {other!r}, which has another {' and '.join(parts)}."
+    return causes
+
+
+def _among(indexes: list[int], where: Where) -> Where:
+    return lambda at: where(indexes[at])
+
+
+def _output_test(labels: Sequence[str], outputs: Sequence[str]) -> Callable[[str, str], bool]:
+    """An output may be named as a text made from its document, and all of them may lie in a folder of their own."""
+    is_flat = cache(lambda: all(len(set(map(_innermost, names))) == 1 for names in (labels, outputs)))
+
+    def agree(label: str, output: str) -> bool:
+        parts, extension = _clash(label, output), split_name(output)[2]
+        if "extension" in parts and extension not in TEXT_EXTENSIONS and split_name(label)[2] != ".json":
+            return False
+        if "folder" not in parts or _innermost(label) == _innermost(output):
+            return True
+        are_siblings = _folders(label)[1:] == _folders(output)[1:]
+        return is_flat() and (not are_siblings or (extension == ".json" and "extension" in parts))
+
+    return agree
+
+
+def _pair(
+    labels: Sequence[str], others: Sequence[str], where_label: Where, where_other: Where, agree: Callable[..., object]
+) -> list[int | None]:
     first, shared = _by_stem(others)
     label_first, shared_labels = _by_stem(labels)
     partners: list[int | None] = [None] * len(labels)
     for stem, index in label_first.items():
-        if stem not in shared and stem not in shared_labels:
-            partners[index] = first.get(stem)
-        elif stem in first:
-            group = shared_labels.get(stem, [index])
-            for label, other in _untangle(
-                labels, others, group, shared.get(stem, [first[stem]]), where_label, where_other
-            ):
+        if stem not in first:
+            continue
+        if stem in shared or stem in shared_labels:
+            group, rivals = shared_labels.get(stem, [index]), shared.get(stem, [first[stem]])
+            for label, other in _untangle(labels, others, group, rivals, where_label, where_other):
                 partners[label] = other
+        elif labels[index] == others[first[stem]] or agree(labels[index], others[first[stem]]):
+            partners[index] = first[stem]
     return partners
 
 
@@ -92,16 +150,19 @@ def _untangle(
     for other in rivals:
         by_folder.setdefault(_innermost(others[other]), []).append(other)
     claims: dict[int, tuple[tuple[int, ...], int]] = {}
-    for label in group:
+    # Labels with longer paths choose first, which leaves "a.pdf" for "a" when "old/a" has taken "old/a.pdf".
+    for label in sorted(group, key=lambda at: -len(_folders(labels[at]))):
         folder = _innermost(labels[label])
         nearby = by_folder.get(folder, []) + by_folder.get("", []) if folder else rivals
         fits = sorted(((fit, other) for other in nearby if (fit := _fit(labels[label], others[other]))), reverse=True)
+        fits = [(fit, other) for fit, other in fits if other not in claims or claims[other][0][0] <= fit[0]]
         if len(fits) > 1 and fits[0][0] == fits[1][0]:
             raise InputError(
                 f"{where_label(label)}: {where_other(fits[1][1])} and {where_other(fits[0][1])} both claim the label "
                 f"{labels[label]!r}; rename one, or give the label's filename its folder and extension"
             )
         for fit, other in fits[:1]:
+            fit = (*fit, _folders(labels[label]) == _folders(others[other]))
             held, holder = claims.get(other, ((), label))
             if held == fit:
                 raise InputError(f"{where_label(label)} and {where_label(holder)} both label {where_other(other)}")
@@ -110,18 +171,31 @@ def _untangle(
 
 
 def _folders(name: str) -> list[str]:
-    return [part for part in _fold(split_name(name)[0]).split("/")[::-1] if part not in ("", ".")]
+    return [part for part in _fold(split_name(name)[0]).split("/")[::-1] if part not in ("", ".", "..")]
 
 
 def _innermost(name: str) -> str:
     return next(iter(_folders(name)), "")
 
 
+def _clash(label: str, other: str) -> list[str]:
+    """The parts that both names have, and that differ. Folders are compared from the innermost."""
+    (folder, _, extension), (other_folder, _, other_extension) = split_name(label), split_name(other)
+    parts = []
+    if folder and other_folder and any(one != two for one, two in zip(_folders(label), _folders(other), strict=False)):
+        parts.append("folder")
+    if len({_SPELLINGS.get(one, one) for one in (extension, other_extension) if one}) > 1:
+        parts.append("extension")
+    return parts
+
+
 def _fit(label: str, other: str) -> tuple[int, ...]:
-    """How closely two names with one stem agree; empty if their folders or extensions contradict each other."""
-    (_, stem, extension), (_, other_stem, other_extension) = split_name(label), split_name(other)
-    folders = list(zip(_folders(label), _folders(other), strict=False))
-    if (extension and other_extension and extension != other_extension) or any(one != two for one, two in folders):
+    """How closely two names with one stem agree; empty if they contradict each other."""
+    if _clash(label, other):
         return ()
-    is_whole_path = bool(extension) and _folders(label) == _folders(other)
-    return len(folders), is_whole_path, stem == other_stem
+    (_, stem, extension), (_, other_stem, other_extension) = split_name(label), split_name(other)
+    folders, other_folders = _folders(label), _folders(other)
+    # Of "a.xyz" and "a.xyz.txt", the label "a.xyz" means the first; of "a" and "a.pdf", "a" means the second.
+    is_whole_name = extension == other_extension and bool(extension or "." in stem)
+    depth = min(len(folders), len(other_folders))
+    return depth, is_whole_name and folders == other_folders, is_whole_name, stem == other_stem, bool(other_extension)

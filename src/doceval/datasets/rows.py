@@ -1,23 +1,21 @@
 """Read rows of any file format, and the labels or predictions that they hold."""
 
-import logging
 import os
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
 from msgspec import Struct
 
 from doceval.core.errors import InputError
-from doceval.core.files import is_stray, json_files, lines_of, parse_json, read_json, read_text
+from doceval.core.files import Decoder, lines_of, parse_json, read_text
+from doceval.core.folders import json_tree
 from doceval.core.jsontext import plain, scrub
 from doceval.core.rules import fold_name
 from doceval.core.spool import Spool
 from doceval.core.units import Object
 from doceval.datasets.names import identify
 from doceval.datasets.tables import TABLES, WORKBOOKS, read_csv, read_workbook
-
-log = logging.getLogger("doceval")
 
 _JSON_LINES = (".jsonl", ".ndjson")
 _META = "__meta__"
@@ -27,10 +25,11 @@ def is_path(source: Any) -> bool:
     return isinstance(source, str | os.PathLike)
 
 
-def rows_of(source: Any, id_column: str, role: str) -> Iterator[tuple[str, Object]]:
+def rows_of(source: Any, id_column: str, role: str, decoder: Decoder | None = None) -> Iterator[tuple[str, Object]]:
     """Yield each row with its place. `source` is a file, a list of rows, a dict of rows by id, or a DataFrame."""
     if is_path(source):
-        return ((f"{source}, line {line}", row) for line, row in _read_rows(Path(source), id_column))
+        rows = _read_rows(Path(source), id_column, decoder.read if decoder else read_text)
+        return ((f"{source}, line {line}", row) for line, row in rows)
     return _given_rows(source, id_column, role)
 
 
@@ -57,13 +56,13 @@ def _with_id(row: Object, id_column: str) -> Object:
     return row
 
 
-def _read_rows(path: Path, id_column: str) -> Iterator[tuple[int, Object]]:
+def _read_rows(path: Path, id_column: str, read: Callable[[Path], str]) -> Iterator[tuple[int, Object]]:
     """Yield the objects of a JSONL file or the rows of a table, each with its line."""
     suffix = path.suffix.lower()
     if suffix in WORKBOOKS:
         yield from read_workbook(path, id_column)
         return
-    text = read_text(path)
+    text = read(path)
     if suffix in TABLES and not (suffix == ".txt" and text.lstrip().startswith("{")):
         yield from read_csv(text, path, id_column)
         return
@@ -129,7 +128,7 @@ class Entries:
     """Labels or predictions: a folder of JSON files, or rows that each have a `filename`."""
 
     def __init__(self, source: Any, role: str, encoding: str | None = None) -> None:
-        self.notes: list[str] = []
+        self._decoder = Decoder(encoding)
         self.place = os.fspath(source) if is_path(source) else f"the {role}"
         self.files = [self.place] if is_path(source) else []
         self.is_spreadsheet = self.place.lower().endswith(TABLES) and os.path.isfile(self.place)
@@ -141,6 +140,7 @@ class Entries:
         if not self.names:
             raise InputError(f"{self.place}: no {role} found")
         self.ids = identify(self.names, self.where)
+        self.notes = self._decoder.notes
 
     def where(self, index: int) -> str:
         return str(self.entries[index].where)
@@ -149,22 +149,21 @@ class Entries:
         if is_path(source):
             path = Path(source)
             if path.is_dir():
-                return self._read_folder(path, role)
+                return self._read_folder(path)
             if not path.exists():
                 raise InputError(f"{path}: no such file or folder for the {role}")
             if path.suffix.lower() not in (*TABLES, *_JSON_LINES):
                 raise InputError(f"{path}: {role} must be a folder of JSON files, or a CSV, TSV, XLSX or JSONL file")
-        return ((take_id(row, "filename", where), where, row) for where, row in rows_of(source, "filename", role))
+        rows = rows_of(source, "filename", role, self._decoder)
+        return ((take_id(row, "filename", where), where, row) for where, row in rows)
 
-    def _read_folder(self, folder: Path, role: str) -> Iterator[tuple[str, str, Object]]:
-        for name, file in json_files(folder).items():
-            row = read_json(file)
+    def _read_folder(self, folder: Path) -> Iterator[tuple[str, str, Object]]:
+        for name, file in json_tree(folder).items():
+            row = parse_json(self._decoder.read(file), file, 1)
             if type(row) is not dict:
                 raise InputError(f"{file}, line 1: expected a JSON object")
             self.files.append(file)
             yield scrub(name), file, row
-        if nested := next((file for file in folder.glob("*/*.json") if not is_stray(file.name)), None):
-            log.warning("%s in subfolders, such as %s, are not read", role.capitalize(), nested)
 
 
 def labels_in(source: Any) -> Iterator[Object]:

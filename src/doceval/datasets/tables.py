@@ -1,20 +1,18 @@
 """Read CSV, TSV and workbook rows as people save them."""
 
 import csv
-import datetime as dt
-import io
 import re
-import zipfile
 from collections.abc import Iterable, Iterator
 from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from doceval.core.errors import MAX_FILE_BYTES, MAX_RECORD_CHARS, InputError, LimitError
-from doceval.core.files import lines_of, read_bytes
-from doceval.core.jsontext import decode
+from doceval.core.errors import MAX_RECORD_CHARS, InputError, LimitError
+from doceval.core.files import lines_of
+from doceval.core.jsontext import DuplicateKeyError, decode
 from doceval.core.rules import fold_name
 from doceval.core.units import Object
+from doceval.datasets.literals import STARTS_AS_DATA, python_literal
 
 Rows = Iterator[tuple[int, list[Any]]]
 
@@ -32,7 +30,13 @@ def read_csv(text: str, path: Path, id_column: str) -> Iterator[tuple[int, Objec
 
 
 def read_workbook(path: Path, id_column: str) -> Iterator[tuple[int, Object]]:
-    return _records(_sheet_rows(path, id_column), path, id_column)
+    from doceval.datasets.workbooks import sheet_rows
+
+    def header_at(grid: list[list[Any]]) -> int | None:
+        found = _find_header(enumerate(grid), id_column)
+        return found[0] if found else None
+
+    return _records(sheet_rows(path, id_column, header_at), path, id_column)
 
 
 def _records(rows: Rows, path: Path, id_column: str) -> Iterator[tuple[int, Object]]:
@@ -83,15 +87,19 @@ def _find_header(rows: Iterable[tuple[int, list[Any]]], id_column: str) -> tuple
 
 
 def _read_cell(cell: Any, where: str) -> Any:
-    """A cell may hold a list or a table as JSON."""
-    if type(cell) is str and cell.lstrip()[:1] in ("[", "{"):
+    """A cell may hold a list or a table, as JSON or as Python writes it."""
+    if type(cell) is not str or not cell.lstrip().startswith(("[", "{", "('")):
+        return cell
+    causes = []
+    for read in (decode, python_literal):
         try:
-            return decode(cell)
-        except LimitError as error:
+            return read(cell)
+        except (LimitError, DuplicateKeyError) as error:
             raise InputError(f"{where}: {error}") from None
         except ValueError as error:
-            if re.match(r'\s*(?:\[\s*[{"]|\{\s*")', cell):
-                raise InputError(f"{where}: a cell holds broken JSON ({getattr(error, 'msg', error)})") from None
+            causes.append(getattr(error, "msg", error))
+    if STARTS_AS_DATA.match(cell):
+        raise InputError(f"{where}: a cell holds broken JSON ({causes[0]}), and is no plain Python literal either")
     return cell
 
 
@@ -114,39 +122,3 @@ def _csv_rows(text: str, path: Path, id_column: str) -> Rows:
     except csv.Error as error:
         cause = "a quoted cell is never closed" if "end of data" in str(error) else f"broken CSV ({error})"
         raise InputError(f"{path}, line {line}: {cause}") from None
-
-
-def _sheet_rows(path: Path, id_column: str) -> Rows:
-    from python_calamine import CalamineError, CalamineWorkbook
-
-    data = io.BytesIO(read_bytes(path))
-    try:
-        if (
-            zipfile.is_zipfile(data)
-            and sum(part.file_size for part in zipfile.ZipFile(data).infolist()) > MAX_FILE_BYTES
-        ):
-            raise InputError(f"{path}: the workbook unpacks to more than the limit of {MAX_FILE_BYTES >> 30} GB")
-        data.seek(0)
-        book = CalamineWorkbook.from_filelike(data)
-        sheets = {
-            name: book.get_sheet_by_name(name, load_merged_cells=False).to_python(skip_empty_area=False)
-            for name in book.sheet_names
-        }
-    except (CalamineError, zipfile.BadZipFile) as error:
-        raise InputError(f"{path}: not a readable workbook ({error})") from None
-    fitting = [name for name, rows in sheets.items() if _find_header(enumerate(rows), id_column)]
-    if len(fitting) > 1:
-        raise InputError(
-            f"{path}: the sheets {fitting[0]!r} and {fitting[1]!r} both have a {id_column!r} column; keep one"
-        )
-    for line, cells in enumerate(sheets[fitting[0]] if fitting else [], 1):
-        yield line, list(map(_sheet_value, cells))
-
-
-def _sheet_value(cell: Any) -> Any:
-    if isinstance(cell, dt.date | dt.time):
-        return cell.isoformat()
-    if isinstance(cell, float):
-        # A spreadsheet shows 15 digits, and has no separate integers.
-        return int(cell) if cell.is_integer() else float(f"{cell:.15g}")
-    return str(cell) if isinstance(cell, dt.timedelta) else cell

@@ -29,6 +29,8 @@ _TYPE_KEYWORDS = ("type", "anyOf", "oneOf", "format")
 def check_project(project: Project) -> Iterator[Finding]:
     for item in project.dataset.unpaired:
         yield Finding("unpaired", True, item["filename"], item["error"])
+    for where, cause in project.dataset.contradictions:
+        yield Finding("unpaired", True, where, cause)
     first_with_hash: dict[str, tuple[int, str]] = {}
     uses, first_use = Counter[str](), dict[str, str]()
     for index, case in enumerate(project):
@@ -43,7 +45,7 @@ def check_project(project: Project) -> Iterator[Finding]:
                 yield Finding("duplicate", True, where, message)
         cells = list(cells_of(flatten(case.label), matcher.columns))
         uses.update({column.name for column, _ in cells})
-        text = (text := source_text(case)) and fold(text)
+        text = (text := source_text(case, None, project.inputs.encoding)) and fold(text)
         for column, value in cells:
             first_use.setdefault(column.name, where)
             for kind, is_error, message in _check_value(matcher, column, value, text):
@@ -52,8 +54,13 @@ def check_project(project: Project) -> Iterator[Finding]:
             yield Finding("schema", True, where, message)
     for name, message in _misspelt(uses, project):
         yield Finding("field_name", True, first_use[name], message)
+    place = project.dataset.where(0).partition(", line")[0]
     for note in project.dataset.notes:
-        yield Finding("field_name", True, project.dataset.where(0).partition(", line")[0], note)
+        yield Finding("field_name", True, place, note)
+    for note in project.rule_notes:
+        yield Finding("field_name", False, "the schema", note)
+    for note in project.encoding_notes:
+        yield Finding("encoding", False, "the files", note)
 
 
 def _check_value(matcher: Matcher, column: Column, value: Any, text: str | None) -> Iterator[tuple[str, bool, str]]:

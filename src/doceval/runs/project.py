@@ -8,7 +8,8 @@ from pathlib import Path
 from typing import Any
 
 from doceval.core.errors import InputError
-from doceval.core.files import json_files, sha256
+from doceval.core.files import find_encoding, sha256
+from doceval.core.folders import json_tree
 from doceval.core.jsontext import scrub
 from doceval.core.rules import DATE_ORDERS, DECIMAL_MARKS, Schema, Schemas, fold_name
 from doceval.core.units import Case, InputPaths, Object, RunInfo
@@ -16,12 +17,15 @@ from doceval.core.usercode import import_named
 from doceval.datasets.cases import Dataset, load_documents, load_texts
 from doceval.datasets.names import pair_names
 from doceval.datasets.rows import is_path
+from doceval.runs.idle import idle_rules
 from doceval.schemas import load_schema
 from doceval.scoring.columns import Columns
 from doceval.scoring.conventions import Conventions
 from doceval.scoring.matching import Matcher
+from doceval.sources.text import encoding_notes
 
 _MOST_STATEMENTS = 200
+_MOST_NAMED = 5
 
 
 @dataclass(frozen=True)
@@ -40,12 +44,20 @@ class Inputs:
     def __post_init__(self) -> None:
         if self.date_order not in (None, *DATE_ORDERS) or self.decimal not in (None, *DECIMAL_MARKS):
             raise InputError(f"date_order must be one of {DATE_ORDERS}, and decimal one of {DECIMAL_MARKS}")
+        if self.encoding is not None:
+            find_encoding(self.encoding)
         if self.docs is not None and not is_path(self.docs):
             raise InputError("the documents must be a folder; give texts that are in memory as a dataset")
 
     def read_schema(self, source: Any) -> Schema:
         schema = load_schema(source, self.import_function)
         return replace(schema, date_order=self.date_order or schema.date_order, decimal=self.decimal or schema.decimal)
+
+    @property
+    def schema_files(self) -> list[str]:
+        if not is_path(self.schema):
+            return []
+        return list(json_tree(Path(self.schema)).values()) if os.path.isdir(self.schema) else [os.fspath(self.schema)]
 
     @property
     def paths(self) -> InputPaths:
@@ -83,7 +95,27 @@ class Project:
     @property
     def notes(self) -> list[str]:
         """What a report should say of how the inputs were read."""
-        return list(self.dataset.notes)
+        causes = [cause for _, cause in self.dataset.contradictions]
+        more = [f"{len(causes) - _MOST_NAMED:,} more labels are unpaired for such a cause."] * (
+            len(causes) > _MOST_NAMED
+        )
+        return [*self.dataset.notes, *causes[:_MOST_NAMED], *more, *self.encoding_notes, *self.rule_notes]
+
+    @cached_property
+    def encoding_notes(self) -> list[str]:
+        documents = self if self.inputs.docs is not None else ()
+        return [*self.dataset.encodings, *encoding_notes(documents, self.inputs.encoding)]
+
+    @cached_property
+    def rule_notes(self) -> list[str]:
+        """The rules that have no effect."""
+        notes = list(dict.fromkeys(note for schema in self.distinct_schemas for note in schema.notes))
+        if self.dataset.has_labels and (idle := idle_rules(self.schemas, self.dataset.cases)):
+            names = ", ".join(map(repr, idle[:_MOST_NAMED])) + (
+                f" and {len(idle) - _MOST_NAMED:,} more" * (len(idle) > _MOST_NAMED)
+            )
+            notes.append(f"No label has the field {names}, so the schema's rule for it has no effect.")
+        return notes
 
     @property
     def distinct_schemas(self) -> list[Schema]:
@@ -138,11 +170,13 @@ def load_project(
     has_files = (docs is not None or not need_documents) and (labels is not None or not need_labels)
     shared = _shared_schema(inputs)
     if inputs.dataset is not None and docs is None and labels is None:
-        dataset = load_texts(inputs.dataset, shared, need_labels=not allow_unlabelled)
+        dataset = load_texts(inputs.dataset, shared, need_labels=not allow_unlabelled, encoding=inputs.encoding)
         if need_labels and not dataset.has_labels:
             raise InputError(f"{dataset.where(0)}: 'reference' is missing or empty")
     elif inputs.dataset is None and has_files:
-        dataset = load_documents(docs, labels, need_documents=need_documents)
+        dataset = load_documents(
+            docs, labels, need_documents=need_documents, encoding=inputs.encoding, rules=inputs.schema_files
+        )
     else:
         flags = " and ".join(["--docs"] * need_documents + ["--labels"] * need_labels)
         raise InputError(f"give either {flags}, or --dataset")
@@ -166,7 +200,7 @@ def _shared_schema(inputs: Inputs) -> Schema | None:
 def _schemas_by_case(inputs: Inputs, dataset: Dataset) -> dict[str, Schema]:
     if isinstance(inputs.schema, SchemasById):
         return {case_id: inputs.read_schema(inputs.schema.get(case_id)) for case_id in dataset.ids}
-    files = json_files(Path(inputs.schema))
+    files = json_tree(Path(inputs.schema))
     paths = list(files.values())
     partners = pair_names(dataset.names, list(files), dataset.where, paths.__getitem__)
     if None in partners:

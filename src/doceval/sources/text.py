@@ -1,7 +1,12 @@
 """A case's document, as bytes and as text."""
 
+from codecs import BOM_UTF8
+from collections.abc import Iterable
+from contextlib import suppress
+from typing import Any
+
 from doceval.core.errors import InputError
-from doceval.core.files import read_bytes, sha256, to_text
+from doceval.core.files import Decoder, read_bytes, sha256
 from doceval.core.formats import TEXT_EXTENSIONS
 from doceval.core.jsontext import scrub
 from doceval.core.units import Case
@@ -23,32 +28,49 @@ def is_text(case: Case) -> bool:
     return case.text is not None or (case.path or "").lower().endswith(TEXT_EXTENSIONS)
 
 
-def source_text(case: Case, data: bytes | None = None) -> str | None:
+def source_text(case: Case, data: bytes | None = None, encoding: str | None = None) -> str | None:
     """What a reader of the document sees, if it is text."""
     if case.path is None or not is_text(case):
         return case.text
     try:
-        return document_text(data or read_bytes(case.path), case.path)
+        return document_text(data or read_bytes(case.path), case.path, encoding)
     except InputError:
         return None
 
 
-def document_text(data: bytes, path: str) -> str:
+def document_text(data: bytes, path: str, encoding: str | None = None) -> str:
+    return _text(data, path, Decoder(encoding))
+
+
+def encoding_notes(cases: Iterable[Case], encoding: str | None) -> list[str]:
+    """Which text documents are not UTF-8."""
+    decoder = Decoder(encoding)
+    for case in cases:
+        if case.path and is_text(case):
+            # A document that can't be read fails its own unit.
+            with suppress(InputError):
+                _text(read_bytes(case.path), case.path, decoder)
+    return decoder.notes
+
+
+def _text(data: bytes, path: str, decoder: Decoder) -> str:
     if not path.lower().endswith(".eml"):
-        return to_text(data, path)
+        return decoder.text(data, path)
     # An email's body is usually base64 or quoted-printable.
     import email
     import email.policy
 
-    message = email.message_from_bytes(data, policy=email.policy.default)
-    try:
-        bodies = [
-            part.get_content()
-            for part in message.walk()
-            if part.get_content_maintype() == "text" and part.get_param("charset")
-        ]
-    except LookupError as error:
-        raise InputError(f"{path}: {error}") from None
-    if not bodies:
-        return to_text(data, path)
+    message = email.message_from_bytes(data.removeprefix(BOM_UTF8), policy=email.policy.default)
+    if not (message.is_multipart() or message.get_param("charset") or message["Content-Transfer-Encoding"]):
+        return decoder.text(data, path)
+    bodies = [_body(part, path, decoder) for part in message.walk() if part.get_content_maintype() == "text"]
     return scrub("\n".join([*(f"{name}: {value}" for name, value in message.items()), "", *bodies]))
+
+
+def _body(part: Any, path: str, decoder: Decoder) -> str:
+    payload: bytes = part.get_payload(decode=True)
+    try:
+        return payload.decode(part.get_content_charset("ascii"))
+    except (LookupError, ValueError):
+        # The part names no charset, or not its own.
+        return decoder.text(payload, path)
