@@ -162,10 +162,7 @@ def test_a_stated_encoding_overrules_detection_and_spares_utf8(folder):
     assert folder.score("l.csv", "p.csv")["overall_accuracy"] == 0
     report = folder.score("l.csv", "p.csv", "--encoding iso8859_15")
     assert report["overall_accuracy"] == 1
-    assert (
-        "l.csv was read as iso-8859-15."
-        in [one.message for one in doceval.check(folder / "l.csv", encoding="l9").findings][0]
-    )
+    assert report["notes"] == ["l.csv was read as iso-8859-15.", "p.csv was read as utf-8."]
 
 
 @pytest.mark.parametrize("name", ["klingon", "base64", ""])

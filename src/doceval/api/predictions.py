@@ -40,7 +40,7 @@ def score_predictions(
     project = load_project(
         Inputs(docs_dir, labels, dataset, schema, date_order, decimal, encoding), need_documents=False
     )
-    record = read_predictions(predictions, name)
+    record = read_predictions(predictions, name, encoding)
     record.info = replace(record.info, commit=git_commit())
     reports.check(project, record.files, [predictions])
     result = score_record(project, record)[0]
