@@ -10,7 +10,7 @@ import doceval
 ANSWER = '{"a": 1}'
 
 
-@pytest.mark.parametrize("row", cases("answers.jsonl"), ids=lambda row: row["kind"])
+@pytest.mark.parametrize("row", cases("answers.jsonl") + cases("answers-more.jsonl"), ids=lambda row: row["kind"])
 def test_each_reply_is_read_rightly(row):
     assert doceval.parse_answer(row["text"]) == row["object"], row["why"]
 
@@ -25,7 +25,12 @@ def test_each_reply_is_read_rightly(row):
         f'See [1] and ["x"]. The "result": {ANSWER}',
         f'A stray [ or {{ or " mark. {ANSWER}',
         f"Keys [{{name}}] and {{note: see below}}\n{ANSWER}",
-        f'{ANSWER}\nOr else {{"a": 2}}',
+        f"{ANSWER}\nOnce more:\n```json\n{ANSWER}\n```",
+        f'<|START_THINKING|>{{"a": 0}}<|END_THINKING|>{ANSWER}',
+        f'<|begin_of_thought|>{{"a": 0}}<|end_of_thought|>{ANSWER}',
+        f'Draft {{"a": [/THINK]{ANSWER}',
+        f'analysisMaybe {{"a": 0}}assistantfinal{ANSWER}',
+        f"{ANSWER}<|end|>",
         f'{ANSWER}, "as asked".',
         f"<THINK>{{}}</THINK>{ANSWER}}}",
         '{"a": 1, "a": 1}',
@@ -47,6 +52,13 @@ def test_the_answer_is_found_among_distractions(text):
         f'dor": {ANSWER}}}',
         f'{ANSWER}, {{"a": 2}}]',
         f"<think>{ANSWER}",
+        f"[THINK]{ANSWER}",
+        f"◁think▷{ANSWER}",
+        f"<|channel>thought {ANSWER}",
+        f"<|channel|>analysis<|message|>{ANSWER}<|end|>",
+        f'{ANSWER}\nOr else {{"a": 2}}',
+        f'{ANSWER}\nNo:\n```json\n{{"a": 2}}\n```',
+        f'```json\n{ANSWER}\n```\nNo: {{"a": 2',
         f'{{total amount: 5, "x": {ANSWER}}}',
         f'{{"note": "two\nlines", "x": {ANSWER}}}',
         f'{{"note": "run ```make", "x": {ANSWER}, ',

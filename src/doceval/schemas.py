@@ -1,24 +1,22 @@
 """Read rules from fields.json, JSON Schema or a Pydantic model."""
 
 import copy
-import difflib
 import os
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from decimal import Decimal
 from types import MappingProxyType
 from typing import Any
 from urllib.parse import unquote
 
 from doceval.core.errors import MAX_DEPTH, InputError
 from doceval.core.files import read_json
-from doceval.core.rules import DATE_ORDERS, DECIMAL_MARKS, KEYWORD, LIST_ORDERS, TYPES, Rule, Schema, fold_name
+from doceval.core.options import FIELD_OPTIONS, SCHEMA_OPTIONS, check_effect, read_options, stray_keys
+from doceval.core.rules import KEYWORD, Rule, Schema, fold_name
 from doceval.core.units import Object
 from doceval.core.usercode import import_named
 
 _FORMATS = {"date": "date", "date-time": "datetime", "time": "time", "email": "email", "uri": "url", "url": "url"}
 _JSON_TYPES = {"number": "number", "integer": "number", "boolean": "boolean"}
-_LEAF_ONLY = ("tolerance", "relative_tolerance", "similarity", "equivalents", "any_of", "currency", "fraction")
 
 
 def load_schema(source: Any, import_function: Callable[[str, str], Any] = import_named) -> Schema:
@@ -39,7 +37,9 @@ def load_schema(source: Any, import_function: Callable[[str, str], Any] = import
         frozen: dict[int, Any] = {}
         root = _freeze(draft, import_function, frozen)
         fields = MappingProxyType({name: frozen[id(head)] for name, head in heads.items()})
-        return _checked(Schema(root, fields=fields, source=source, **options))
+        for column, rule in root.walk():
+            check_effect(column, rule)
+        return Schema(root, fields=fields, source=source, **options)
     except ValueError as error:
         raise InputError(f"{where}: {error}") from None
 
@@ -87,81 +87,8 @@ def _model_schema(model: Any) -> Object:
     return schema
 
 
-def _one_of(choices: tuple[str, ...]) -> Callable[[Any], Any]:
-    return lambda value: _require(value in choices, f"one of {', '.join(map(repr, choices))}", value)
-
-
-def _require(holds: bool, expected: str, value: Any) -> Any:
-    if not holds:
-        raise ValueError(f"must be {expected}, not {value!r}")
-    return value
-
-
-def _flag(value: Any) -> Any:
-    return _require(type(value) is bool, "true or false", value)
-
-
-def _text(value: Any) -> Any:
-    return _require(isinstance(value, str), "text", value)
-
-
-def _texts(value: Any) -> tuple[str, ...]:
-    return tuple(_require(type(value) is list and all(type(item) is str for item in value), "a list of texts", value))
-
-
-def _amount(value: Any) -> Decimal:
-    return Decimal(str(_require(type(value) in (int, float, Decimal) and 0 <= value < 1e100, "a number from 0", value)))
-
-
-def _groups(value: Any) -> tuple[tuple[Any, ...], ...]:
-    is_valid = type(value) is list and all(type(group) is list and len(group) > 1 for group in value)
-    return tuple(map(tuple, _require(is_valid, 'lists of equal spellings, as in [["UK", "Britain"]]', value)))
-
-
-_OPTIONS: dict[str, Callable[[Any], Any]] = {
-    "type": _one_of(TYPES),
-    "evidence": _flag,
-    "description": _text,
-    "aliases": _texts,
-    "ignore": _flag,
-    "tolerance": _amount,
-    "relative_tolerance": _amount,
-    "similarity": lambda value: float(_require(0 < _amount(value) <= 1, "above 0 and at most 1", value)),
-    "equivalents": _groups,
-    "any_of": _flag,
-    "function": lambda value: value if callable(value) else _text(value),
-    "key": _text,
-    "order": _one_of(LIST_ORDERS),
-    "currency": lambda value: _require(len(_text(value)) == 3, "a code such as USD", value).upper(),
-    "fraction": _flag,
-    "date_order": lambda value: _one_of(DATE_ORDERS)(_text(value).upper()),
-    "decimal": _one_of(DECIMAL_MARKS),
-}
-_SCHEMA_OPTIONS = {
-    "partial_labels": _flag,
-    "missing_values": _texts,
-    "date_order": _OPTIONS["date_order"],
-    "decimal": _OPTIONS["decimal"],
-}
-
-
-def _read_options(given: Object, known: dict[str, Callable[[Any], Any]], name: str) -> Object:
-    read = {}
-    for option, value in given.items():
-        if option not in known:
-            # Other keys are the user's own notes, but a misspelt rule must not pass in silence.
-            if close := difflib.get_close_matches(option, known, 1, 0.8):
-                raise ValueError(f"{name}: unknown option {option!r}; did you mean {close[0]!r}?")
-            continue
-        try:
-            read[option] = known[option](value)
-        except ValueError as error:
-            raise ValueError(f"{name}: {option} {error}") from None
-    return read
-
-
 def _apply(draft: _Draft, given: Object, name: str) -> None:
-    read = _read_options(given, _OPTIONS, name)
+    read = read_options(given, FIELD_OPTIONS, name)
     draft.type = read.pop("type", draft.type)
     draft.settings |= read
     draft.options |= {
@@ -179,14 +106,6 @@ def _child(parent: _Draft, path: str) -> _Draft:
     return parent
 
 
-def _checked(schema: Schema) -> Schema:
-    for column, rule in schema.root.walk():
-        misplaced = [name for name in (*_LEAF_ONLY, *(() if rule.is_list else ("function",))) if getattr(rule, name)]
-        if rule.children and misplaced:
-            raise ValueError(f"{column}: {misplaced[0]} belongs on the fields inside it")
-    return schema
-
-
 # The root's rule, the top level's options, and the fields that an answer gives in an envelope.
 _Read = tuple[_Draft, Object, dict[str, _Draft]]
 
@@ -195,7 +114,9 @@ def _read_fields(source: Object) -> _Read:
     root, heads, seen = _Draft(), {}, set()
     if type(source["fields"]) is not list or not source["fields"]:
         raise ValueError("'fields' must be a list with at least one field")
-    top = _read_options({key: source[key] for key in source if key != "fields"}, _SCHEMA_OPTIONS, "the top level")
+    stated = {key: source[key] for key in source if key != "fields"}
+    top = read_options(stated, SCHEMA_OPTIONS, "the top level")
+    strays = {key: ["the top level"] for key in stray_keys(stated, SCHEMA_OPTIONS)}
     for number, options in enumerate(source["fields"], 1):
         name = options.get("name") if isinstance(options, dict) else None
         if not isinstance(name, str) or not name.strip():
@@ -204,22 +125,36 @@ def _read_fields(source: Object) -> _Read:
             raise ValueError(f"the field {name!r} is repeated")
         seen.add(path)
         _apply(_child(root, name), options, name)
+        for key in stray_keys(options, FIELD_OPTIONS):
+            strays.setdefault(key, []).append(name)
         head = name.partition("[]")[0].strip()
         heads[head] = _child(root, head)
-    return root, top, heads
+    return root, top | {"notes": _notes(strays, "is not an option")}, heads
+
+
+def _notes(strays: dict[str, list[str]], reason: str) -> tuple[str, ...]:
+    """One sentence for each key, however many fields have it."""
+    return tuple(
+        f"The schema's {key!r} ({', '.join(places[:3])}{', ...' * (len(places) > 3)}) {reason}, so it has no effect."
+        for key, places in strays.items()
+    )
 
 
 def _read_json_schema(source: Object) -> _Read:
     root = _Draft()
-    _JsonSchemaReader(source).merge(root, source, "the top level", 0)
+    reader = _JsonSchemaReader(source)
+    reader.merge(root, source, "the top level", 0)
     if not root.children and source.get("type") != "object" and KEYWORD not in source:
         raise ValueError("expected a list of 'fields', or a JSON Schema of an object")
-    return root, _read_options(source.get(KEYWORD, {}), _SCHEMA_OPTIONS, "the top level"), {}
+    top = read_options(source.get(KEYWORD, {}), SCHEMA_OPTIONS, "the top level")
+    return root, top | {"notes": _notes(reader.strays, f"is outside {KEYWORD!r}")}, {}
 
 
 class _JsonSchemaReader:
     def __init__(self, root: Object) -> None:
         self._root = root
+        # Options that were written among JSON Schema's own keywords, and where.
+        self.strays: dict[str, list[str]] = {}
         self._referred: dict[str, _Draft] = {}
 
     def merge(self, rule: _Draft, node: Any, name: str, depth: int) -> set[str]:
@@ -246,10 +181,15 @@ class _JsonSchemaReader:
         for key, child in properties.items():
             self.merge(_child(rule, key), child, key, depth + 1)
         stated = node.get(KEYWORD, {})
-        if unknown := sorted(
-            stated.keys() - _OPTIONS.keys() - (_SCHEMA_OPTIONS.keys() if node is self._root else set())
-        ):
-            raise ValueError(f"{name}: unknown option {unknown[0]!r}; the options are {', '.join(_OPTIONS)}")
+        known = FIELD_OPTIONS | SCHEMA_OPTIONS
+        if unknown := sorted(stated.keys() - known.keys()):
+            raise ValueError(f"{name}: unknown option {unknown[0]!r}; the options are {', '.join(FIELD_OPTIONS)}")
+        for key in sorted(node.keys() & known.keys() - {"type", "description"}):
+            self.strays.setdefault(key, []).append(name)
+        if kinds and kinds.isdisjoint(("array", "object")) and (idle := stated.keys() & {"key", "order"}):
+            raise ValueError(f"{name}: {min(idle)} has no effect on a single value")
+        if node is self._root:
+            stated = {}
         if types:
             rule.type = min(types) if len(types) == 1 else "string"
         _apply(rule, stated, name)

@@ -134,6 +134,9 @@ def plain(value: Any, depth: int = 0) -> Any:
 def _unwrap(value: Any) -> Any:
     if isinstance(value, enum.Enum):
         return value.value
+    # pandas' and numpy's own types, known by name so that neither is imported.
+    if type(value).__name__ in ("NAType", "NaTType", "datetime64"):
+        return None if str(value) in ("<NA>", "NaT") else str(value)
     if isinstance(value, datetime.date | datetime.time):
         return value.isoformat()
     if hasattr(value, "model_dump"):

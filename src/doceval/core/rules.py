@@ -5,15 +5,20 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from decimal import Decimal
+from functools import cached_property
 from typing import Any
 
 TYPES = (
     "string", "string_list", "number", "boolean", "id", "money", "percent",
     "date", "datetime", "time", "phone", "email", "url",
 )  # fmt: skip
+# Never read as numbers or dates.
+TEXT_TYPES = ("id", "boolean", "phone", "email", "url")
 DATE_ORDERS = ("DMY", "MDY", "YMD")
 DECIMAL_MARKS = (".", ",")
 LIST_ORDERS = ("set", "counted", "ordered")
+# A field takes these from the top level, unless it has its own.
+TEXT_OPTIONS = ("ignore_punctuation", "case_sensitive")
 MISSING_VALUES = ("not_stated", "N/A")
 # Holds a field's options in a JSON Schema.
 KEYWORD = "x-doceval"
@@ -39,6 +44,9 @@ class Rule:
     relative_tolerance: Decimal | None = None
     similarity: float | None = None
     equivalents: tuple[tuple[Any, ...], ...] = ()
+    # None leaves these two to the schema's top level.
+    ignore_punctuation: bool | None = None
+    case_sensitive: bool | None = None
     any_of: bool = False
     function: Callable[[Any, Any], object] | None = None
     key: str | None = None
@@ -53,8 +61,11 @@ class Rule:
     children: Mapping[str, Rule] = field(default_factory=dict)
 
     def child(self, folded_name: str) -> Rule | None:
-        by_alias = (rule for rule in self.children.values() if folded_name in map(fold_name, rule.aliases))
-        return self.children.get(folded_name) or next(by_alias, None) or self.children.get("*")
+        return self.children.get(folded_name) or self._by_alias.get(folded_name) or self.children.get("*")
+
+    @cached_property
+    def _by_alias(self) -> dict[str, Rule]:
+        return {fold_name(alias): rule for rule in reversed(list(self.children.values())) for alias in rule.aliases}
 
     def walk(self) -> Iterator[tuple[str, Rule]]:
         """Yield every rule below this one once, with its column name."""
@@ -73,6 +84,8 @@ class Schema:
     missing_values: tuple[str, ...] = MISSING_VALUES
     date_order: str | None = None
     decimal: str | None = None
+    ignore_punctuation: bool = False
+    case_sensitive: bool = False
     # Whether a label that omits a key says nothing about it, rather than that it is empty.
     partial_labels: bool = False
     # From fields.json: the fields that an answer gives in a value/status/evidence envelope.
@@ -93,6 +106,10 @@ class Schema:
             lines.append(f"empty words: {', '.join(map(repr, self.missing_values)) or 'none'}")
         if self.partial_labels:
             lines.append("labels are partial")
+        if self.ignore_punctuation:
+            lines.append("punctuation is ignored")
+        if self.case_sensitive:
+            lines.append("letter case counts")
         if self.date_order:
             lines.append(f"date order: {self.date_order}")
         if self.decimal:
@@ -100,6 +117,7 @@ class Schema:
         for column, rule in self.root.walk():
             parts = [rule.type] if rule.type != "string" else []
             parts += [name if value is True else f"{name} {value}" for name, value in rule.options.items() if value]
+            parts += [f"not {name}" for name in TEXT_OPTIONS if getattr(self, name) and getattr(rule, name) is False]
             if parts:
                 lines.append(f"{column}: {', '.join(parts)}")
         return lines

@@ -16,9 +16,11 @@ MISSING_ROW, INVENTED_ROW, NO_ANSWER = "missing_row", "invented_row", "no_answer
 MEANINGS = {
     "missed_field": "the label has a value and the output has none",
     "hallucination": "the output has a value and the label has none",
-    "wrong_format": "two numbers, dates or times differ",
-    "wrong_value": "other values differ",
-    "ambiguous": "another reading would match; a rule settles it",
+    "wrong_format": "a different number, date or time",
+    "wrong_value": "a different value",
+    "ambiguous": "it could be read as the same value",
+    "punctuation": "only the punctuation differs",
+    "letter_case": "only the letter case differs",
     "day_month_swapped": "day and month are swapped",
     "power_of_ten": "off by a power of ten",
     "sign": "the sign is wrong",
@@ -33,7 +35,13 @@ MEANINGS = {
     "no_answer": "the document got no readable answer",
 }
 # The rule that would settle a cause, where the user holds such values to be equal.
-REMEDIES = {"ambiguous": "--date-order, --decimal or the field's type"}
+REMEDIES = {
+    "ambiguous": '"type", "date_order", "decimal", "currency", "equivalents" or "missing_values"',
+    "punctuation": '"ignore_punctuation": true',
+    "letter_case": '"case_sensitive": false',
+    "rounding": '"tolerance" or "relative_tolerance"',
+    "near_miss": '"similarity": 0.9, for a text whose numbers are right',
+}
 
 
 class Outcome:

@@ -1,5 +1,6 @@
 """Find the JSON object in a model's reply, in time linear in its length. JSON is never repaired."""
 
+import json
 import re
 from typing import Any
 
@@ -7,11 +8,26 @@ from doceval.core.errors import MAX_RECORD_CHARS, LimitError
 from doceval.core.jsontext import decode_at, scrub
 from doceval.core.units import Object
 
-_THINK = r"<(/?)(?:think|thinking|reasoning)>"
+_THOUGHT = r"(?:\w{1,12}:)?(?:think|thinking|thoughts?|reasoning|scratchpad|inner_monologue)"
+# How each family of models marks its reasoning.
+_OPENS = (
+    rf"<\|?{_THOUGHT}\|?>|\[think\]|◁{_THOUGHT}▷|<\|(?:begin|start)_(?:of_)?{_THOUGHT}\|>"
+    r"|<\|channel>thought|<\|channel\|>analysis|<\|inner_prefix\|>|<unused94>"
+)
+_CLOSES = (
+    rf"<\|?/{_THOUGHT}\|?>|\[/think\]|◁/{_THOUGHT}▷|<\|end_(?:of_)?{_THOUGHT}\|>"
+    r"|<channel\|>|<\|channel\|>final|assistantfinal|<\|inner_suffix\|>|<unused95>|\[BEGIN FINAL RESPONSE\]"
+)
 # A bracket in prose is not JSON; one that is followed by a key or another bracket is meant to be.
-_LANDMARK = re.compile(rf"""{_THINK}|\{{(?=\s*+(?:["'“{{]|//|/\*|\w++\s*+:))|\[(?=\s*+[\[{{"])""", re.IGNORECASE)
-_THINK_END = re.compile(r"</(?:think|thinking|reasoning)>", re.IGNORECASE)
-_TOKEN = re.compile(rf'"(?:[^"\\\n]++|\\.)*+"?|[\[{{]++|[\]}}]++|```|{_THINK}', re.IGNORECASE)
+_LANDMARK = re.compile(
+    rf"""\{{(?=\s*+(?:["'“{{]|//|/\*|\w++\s*+:))|\[(?=\s*+[\[{{"])|(?P<opens>{_OPENS})|(?P<closes>{_CLOSES})""",
+    re.IGNORECASE,
+)
+# Outside reasoning, <|end|> only ends a turn.
+_THINK_END = re.compile(rf"{_CLOSES}|<\|end\|>", re.IGNORECASE)
+_TOKEN = re.compile(rf'"(?:[^"\\\n]++|\\.)*+"?|(?P<stop>```|{_OPENS}|{_CLOSES})|[\[{{]++|[\]}}]++', re.IGNORECASE)
+_FIRST_KEY = re.compile(r"""[\s\[{]*+["'“]?([^"'”:\n]*+)""")
+_BLANK = re.compile(r"\.\.\.|…|<[^<>]*>")
 _AFTER_FENCE = re.compile(r"```(?:json\w?)?\s*\Z", re.IGNORECASE)
 _NEXT_MEMBER = re.compile(r'\s*+,\s*+(?:\{|"[^"\n]*+(?:"\s*+[:,\]]|\Z))')
 _CLOSER = re.compile(r"\s*+[,}\]]")
@@ -23,18 +39,19 @@ def parse_answer(text: str) -> Object | None:
 
 
 def parse_json_object(text: str) -> tuple[Object | None, str]:
-    """Return the object and "", or None and the reason. The first object counts, unless a later one is fenced."""
+    """Return the object and "", or None and the reason. Of two different answers, neither is picked."""
     if len(text) > MAX_RECORD_CHARS:
         return None, f"the reply is longer than {MAX_RECORD_CHARS:,} characters"
     text = scrub(text)
-    found, problem, is_fenced = None, "the reply has no JSON object", False
+    answers: list[Object] = []
+    problem, is_spoilt, is_fenced = "", False, False
     position, has_failed = 0, False
     while mark := _LANDMARK.search(text, position):
         start = mark.start()
-        if mark[1] == "/":
+        if mark["closes"]:
             # The opening tag was part of the prompt, so all before this was a draft.
-            found, is_fenced, position = None, False, mark.end()
-        elif mark[1] == "":
+            answers, problem, is_spoilt, is_fenced, position = [], "", False, False, mark.end()
+        elif mark["opens"]:
             closing = _THINK_END.search(text, start)
             position = closing.end() if closing else len(text)
         else:
@@ -44,9 +61,31 @@ def parse_json_object(text: str) -> tuple[Object | None, str]:
             if not error and (type(value) is not dict or _is_fragment(text, before, position)):
                 error = "the JSON is a list, or part of a larger value"
             in_fence = "```" in before and bool(_AFTER_FENCE.search(before))
-            if found is None or (in_fence and not is_fenced):
-                found, problem, is_fenced = (None, error, False) if error else (value, "", in_fence)
-    return (found, "") if found else (None, problem or "the reply has no JSON object")
+            if not error:
+                answers.append(value)
+                is_fenced = is_fenced or in_fence
+            elif not answers:
+                problem = error
+            elif (in_fence and not is_fenced) or _starts_again(text, start, answers[-1]):
+                problem, is_spoilt = error, True
+    if len(answers) > 1:
+        answers = [answer for answer in answers if not _is_blank_form(answer)] or answers
+        if len({json.dumps(answer, sort_keys=True, default=str) for answer in answers}) > 1:
+            return None, "the reply has two different answers"
+    return (answers[0], "") if answers and not is_spoilt else (None, problem or "the reply has no JSON object")
+
+
+def _starts_again(text: str, start: int, answer: Object) -> bool:
+    """Whether unreadable JSON is a second attempt at the answer."""
+    key = _FIRST_KEY.match(text, start)
+    return key is not None and "{" in text[start : key.start(1)] and key[1] in answer
+
+
+def _is_blank_form(value: Any) -> bool:
+    """Whether this only shows an answer's shape, as {"total": "..."} does."""
+    if type(value) is dict or type(value) is list:
+        return bool(value) and all(map(_is_blank_form, value.values() if type(value) is dict else value))
+    return type(value) is str and bool(_BLANK.fullmatch(value))
 
 
 def _read_value(text: str, start: int, has_failed: bool) -> tuple[Any, int, str]:
@@ -66,7 +105,7 @@ def _span_end(text: str, start: int) -> int:
     depth = 0
     for token in _TOKEN.finditer(text, start):
         first = text[token.start()]
-        if first in "`<":
+        if token["stop"]:
             return token.start()
         if first != '"':
             depth += (token.end() - token.start()) * (1 if first in "[{" else -1)

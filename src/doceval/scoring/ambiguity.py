@@ -86,7 +86,7 @@ def _could_be_number(column: Column, reading: Reading, text: str, target: Readin
     if reading.kind is not NUMBER:
         return False
     if reading.key == target.key:
-        return bool(possible_currencies(reading.currency) & possible_currencies(target.currency))
+        return bool(possible_currencies(reading.unit) & possible_currencies(target.unit))
     if is_percent(reading) and not is_percent(target):
         return magnitude(target) in (magnitude(reading), magnitude(reading) / 100)
     return column.rule.type == "percent" and "%" not in text and magnitude(reading) * 100 == magnitude(target)
@@ -123,5 +123,5 @@ def _is_shorter_form(text: str, other: str) -> bool:
         return len(national) >= 7 and re.sub(r"\D", "", other).endswith(national)
     if "." in text and text != other and _WEB_PREFIX.sub("", text) == _WEB_PREFIX.sub("", other):
         return True
-    name, _, form = other.rpartition(" ")
+    name, _, form = other.rstrip(".").rpartition(" ")
     return form in _LEGAL_FORMS and text.rstrip(".") == f"{name} {_LEGAL_FORMS[form]}"

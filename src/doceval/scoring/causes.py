@@ -1,22 +1,25 @@
 """Name the cause of a mismatch, where one shows. A cause explains a verdict, and never changes it."""
 
 import datetime as dt
-import re
+from collections import Counter
 from collections.abc import Hashable
 from decimal import Decimal
 from typing import Any
 
+from doceval.core.rules import TEXT_TYPES
 from doceval.core.units import Object
 from doceval.core.verdict import Verdict
 from doceval.scoring.ambiguity import Value, is_ambiguous
 from doceval.scoring.columns import Column, Columns, is_table
-from doceval.scoring.matching import Matcher, magnitude
+from doceval.scoring.matching import Matcher, is_year_of, items_of, magnitude
 from doceval.values.dates import Moment, Month
+from doceval.values.quantities import differ_in_unit
 from doceval.values.readings import BOOLEAN, LIST, MOMENT, NOTHING, NUMBER, TEXT, Reading
 from doceval.values.text import fold
+from doceval.values.wording import have_same_words, without_punctuation
 
-_WITH_UNIT = re.compile(r"(\d[\d.,]*) ?(\D\S*)?")
 _LONGEST_NEAR_MISS = 10_000
+_ROUND_DIGITS = 3
 
 
 class Neighbours:
@@ -51,7 +54,12 @@ def cause_of(
     if output is NOTHING:
         return None
     is_alike = label.kind is output.kind and label.kind in (NUMBER, MOMENT)
-    cause = is_alike and (_number_cause(label, output) if label.kind is NUMBER else _date_cause(label.key, output.key))
+    if is_alike:
+        cause = _number_cause(label, output) if label.kind is NUMBER else _date_cause(label.key, output.key)
+    elif label.kind is TEXT and output.kind is TEXT:
+        cause = _spelling_cause(column, label, output)
+    else:
+        cause = "partial_value" if is_year_of(label, output) or is_year_of(output, label) else None
     if cause:
         return cause
     # Many fields hold 0, 1 or a boolean, so finding one elsewhere shows nothing.
@@ -60,9 +68,37 @@ def cause_of(
         return "other_field"
     if label is NOTHING:
         return None
-    if label.kind is LIST and output.kind is LIST:
-        return "partial_value" if set(label.key) & set(output.key) and set(label.key) != set(output.key) else None
+    if label.kind is LIST or output.kind is LIST:
+        return _list_cause(column, label, output)
     return _text_cause(wanted, given, is_text=not is_alike)
+
+
+def _spelling_cause(column: Column, label: Reading, output: Reading) -> str | None:
+    if label.unit and output.unit and label.unit != output.unit:
+        return "currency_or_unit" if label.key.casefold() == output.key.casefold() else None
+    if label.key != output.key and label.key.casefold() == output.key.casefold():
+        return "letter_case"
+    # The rule that ignores punctuation leaves addresses and phone numbers alone.
+    if label.words or column.rule.function or (column.rule.type in TEXT_TYPES and column.rule.type != "id"):
+        return None
+    if _letters(label.key) != _letters(output.key) or without_punctuation(label.key) != without_punctuation(output.key):
+        return None
+    return "punctuation" if have_same_words(label.key, output.key) else None
+
+
+def _letters(text: str) -> str:
+    return "".join(filter(str.isalnum, text))
+
+
+def _list_cause(column: Column, label: Reading, output: Reading) -> str | None:
+    wanted, given = (Counter(item for item in items_of(side) if item is not NOTHING) for side in (label, output))
+    extra, lacking = list((given - wanted).elements()), list((wanted - given).elements())
+    if extra and len(extra) == len(lacking) and all(item.kind is TEXT for item in extra + lacking):
+        extra, lacking = (sorted(items, key=lambda item: _letters(item.key)) for items in (extra, lacking))
+        causes = {_spelling_cause(column, *pair) for pair in zip(lacking, extra, strict=True)}
+        if len(causes) == 1 and None not in causes:
+            return causes.pop()
+    return "partial_value" if wanted & given and wanted != given else None
 
 
 def _number_cause(label: Reading, output: Reading) -> str | None:
@@ -77,7 +113,9 @@ def _number_cause(label: Reading, output: Reading) -> str | None:
     # Rounded to the coarser side's last digit, and by little: 100 is no rounding of 149.
     step = Decimal(1).scaleb(max(int(left[2]), int(right[2])))
     error = abs(wanted - given)
-    return "rounding" if left[2] != right[2] and error < step and error * 20 <= abs(wanted) else None
+    # An account number that happens to end in 0 is not a round number.
+    is_round = min(int(left[2]), int(right[2])) < 0 or min(len(left[1]), len(right[1])) <= _ROUND_DIGITS
+    return "rounding" if is_round and left[2] != right[2] and error < step and error * 20 <= abs(wanted) else None
 
 
 def _date_cause(wanted: Any, given: Any) -> str | None:
@@ -94,10 +132,8 @@ def _date_cause(wanted: Any, given: Any) -> str | None:
 def _text_cause(wanted: str, given: str, is_text: bool) -> str | None:
     from rapidfuzz.distance import OSA
 
-    if is_text:
-        quantities = _WITH_UNIT.fullmatch(wanted), _WITH_UNIT.fullmatch(given)
-        if quantities[0] and quantities[1] and quantities[0][1] == quantities[1][1]:
-            return "currency_or_unit"
+    if is_text and differ_in_unit(wanted, given):
+        return "currency_or_unit"
     shorter, longer = sorted((wanted, given), key=len)
     if is_text and len(shorter) > 1 and len(longer) - len(shorter) > 1 and shorter in longer:
         return "partial_value"

@@ -1,11 +1,12 @@
 """One column of a label's table and an output's, read once so that all their rows can be compared."""
 
 from collections import Counter, defaultdict
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable
+from itertools import compress
 from typing import Any
 
 from doceval.scoring.columns import Column, as_row, cells_of, is_table
-from doceval.scoring.matching import Matcher, arrange, list_order, magnitude
+from doceval.scoring.matching import Matcher, arrange, items_of, keys_decide, list_order, magnitude
 from doceval.values.readings import LIST, NOTHING, NUMBER, TEXT, UNSETTLED, Reading
 
 # Stands in for a cell that a label row lacks, which can be neither right nor wrong.
@@ -26,25 +27,41 @@ class Cells:
             self.is_nested = not column.rule.function and any(map(is_table, labels))
             readings = [_UNMATCHABLE if self.is_nested or v is ABSENT else matcher.read(column, v) for v in values]
             kinds = {reading.kind for reading in readings}
-        currencies = {reading.currency for reading in readings} - {""}
         # When exact, keys are equal if and only if the cell is right.
-        self.is_exact = not (self.is_nested or column.is_lenient) and len(currencies) < 2
+        self.is_exact = not (self.is_nested or column.is_lenient) and keys_decide(readings)
         self.has_lists = LIST in kinds
         keys = self._list_keys(readings) if self.has_lists else [reading.key for reading in readings]
         self.label_readings, self.output_readings = readings[: len(labels)], readings[len(labels) :]
         self.label_keys, self.output_keys = keys[: len(labels)], keys[len(labels) :]
 
     def _list_keys(self, readings: list[Reading]) -> list[Any]:
-        lists = [label for label, reading in zip(self.labels, readings, strict=False) if reading.kind is LIST]
-        orders = {list_order(self.column, label) for label in lists} or {"set"}
-        items = [item for reading in readings if reading.kind is LIST for item in reading.key]
-        self.is_exact = self.is_exact and len(orders) == 1 and not any(i.currency or i.kind is LIST for i in items)
+        filled = [reading is not NOTHING and reading is not _UNMATCHABLE for reading in readings]
+        orders = {list_order(self.column, label) for label in compress(self.labels, filled)} or {"counted"}
+        items = [item for reading in compress(readings, filled) for item in items_of(reading)]
+        self.is_exact = (
+            self.is_exact
+            and len(orders) == 1
+            and not ("set" in orders and any(item.unit for item in items))
+            and keys_decide(items)
+            and not any(item.kind is LIST for item in items)
+            and not self._may_be_meant_whole(readings)
+        )
         order = min(orders)
 
-        def key(items: Sequence[Reading]) -> Hashable:
-            return tuple(items) if order == "ordered" else frozenset(Counter(arrange(items, order)).items())
+        def key(reading: Reading) -> Hashable:
+            keys = [item.key for item in arrange(items_of(reading), order)]
+            return tuple(keys) if order == "ordered" else frozenset(Counter(keys).items())
 
-        return [key(reading.key) if reading.kind is LIST else reading.key for reading in readings]
+        return [key(reading) if is_filled else reading.key for reading, is_filled in zip(readings, filled, strict=True)]
+
+    def _may_be_meant_whole(self, readings: list[Reading]) -> bool:
+        """Whether an output text that was split into items is, unsplit, an item of some label."""
+        labelled = {item.key for reading in readings[: len(self.labels)] for item in items_of(reading)}
+        return any(
+            self.matcher.read_item(self.column, output).key in labelled
+            for output, reading in zip(self.outputs, readings[len(self.labels) :], strict=True)
+            if type(output) is str and reading.kind is LIST and len(reading.key) > 1
+        )
 
     def is_right(self, row: int, other: int) -> bool:
         label = self.labels[row]
@@ -85,7 +102,7 @@ class Cells:
             cutoff = max(rule.similarity - 1e-6, 0)
             fits |= cdist(texts[0], texts[1], scorer=Levenshtein.normalized_similarity, score_cutoff=cutoff) > 0
         if not self.is_exact:
-            paid, charged = (np.array([item.currency for item in side]) for side in (labels, outputs))
+            paid, charged = (np.array([item.unit for item in side]) for side in (labels, outputs))
             for currency in set(paid.tolist()) - {""}:
                 fits[np.ix_(paid == currency, (charged != currency) & (charged != ""))] = False
         return fits
@@ -132,4 +149,6 @@ class Cells:
         reading = self.matcher.read(column, value)
         if column.is_lenient or reading is NOTHING:
             return None
-        return LIST if reading.kind is LIST else (reading.key,)
+        # A list of one value equals that value.
+        keys = {LIST if item.kind is LIST else (item.key,) for item in items_of(reading) if item is not NOTHING}
+        return keys.pop() if len(keys) == 1 and not column.rule.is_list else LIST

@@ -17,7 +17,7 @@ from doceval.values.text import fold
 
 _LEAVES = SCALARS | {list}
 _NO_RULE = Rule()
-_MOST_REMEMBERED = 20_000
+_MOST_REMEMBERED = 100_000
 
 
 class Column:
@@ -33,7 +33,7 @@ class Column:
         self.ignored, self.schema = ignored, schema
         self.declared = rule is not None
         self.rule = rule = rule or _NO_RULE
-        self.read = make_reader(rule, schema.missing_values)
+        self.read = make_reader(rule, schema)
         # A text that starts with one of these, or a number of one of these types, is surely not empty.
         self.filled = frozenset() if rule.equivalents else _filled(schema.missing_values)
         # Under these rules equality is not transitive, so rows can't be paired by hashing.

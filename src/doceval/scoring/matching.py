@@ -1,9 +1,10 @@
 """Decide whether one output value equals its label."""
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable
 from decimal import Decimal
+from itertools import combinations
 from typing import Any
 
 from doceval.core.errors import InputError, describe
@@ -14,8 +15,9 @@ from doceval.scoring.conventions import Conventions
 from doceval.scoring.solver import best_pairs
 from doceval.values.numbers import NUMERIC_TYPES, as_decimal
 from doceval.values.readings import EMPTY, LIST, MOMENT, NOTHING, NUMBER, SCALARS, TEXT, UNREAD, UNSETTLED, Reading
+from doceval.values.wording import have_same_words, numbers_in
 
-_LIST_SEPARATOR = re.compile("[;；]")
+_LIST_SEPARATOR = re.compile("[;；、､]")
 
 
 class Matcher:
@@ -79,7 +81,8 @@ class Matcher:
         # A currency on one side only is ignored.
         if (
             label.key == output.key
-            and not (label.currency and output.currency)
+            and not (label.unit and output.unit)
+            and label.words == output.words
             and column.is_simple
             and label.kind is not LIST
         ):
@@ -92,19 +95,21 @@ class Matcher:
         elif rule.any_of and label.kind is LIST:
             right = any(self.same(column, accepted, output) for accepted in label.key)
             label = label.key[0]
-        elif label.kind is LIST and output.kind is LIST:
-            right = self._same_list(column, label.key, output.key, list_order(column, expected))
-        elif label.kind is LIST and type(actual) is str:
-            # A table's cell "[1]" is read as a list, but may have been meant as that text.
-            right = actual.strip() in (show(expected), encode(plain(expected)).decode())
+        elif label.kind is LIST or output.kind is LIST:
+            order = list_order(column, expected)
+            right = self._same_list(column, items_of(label), items_of(output), order)
+            if not right and label.kind is LIST and type(actual) is str:
+                # A separator may be part of the one item, and a table's cell "[1]" may have been meant as that text.
+                right = self._same_list(column, label.key, [self.read_item(column, actual)], order)
+                right = right or actual.strip() in (show(expected), encode(plain(expected)).decode())
         else:
             right = self.same(column, label, output)
         return None if right else _mode(label, output)
 
     def same(self, column: Column, label: Reading, output: Reading) -> bool:
-        if label.kind is not output.kind or (label.currency and output.currency and label.currency != output.currency):
+        if label.kind is not output.kind or (label.unit and output.unit and label.unit != output.unit):
             return False
-        if label.key == output.key:
+        if label.key == output.key and have_same_words(label.words, output.words):
             return True
         rule = column.rule
         if label.kind is LIST:
@@ -116,7 +121,8 @@ class Matcher:
         if label.kind is TEXT and rule.similarity:
             from rapidfuzz.distance import Levenshtein
 
-            return Levenshtein.normalized_similarity(label.key, output.key) >= rule.similarity - 1e-9
+            is_near = Levenshtein.normalized_similarity(label.key, output.key) >= rule.similarity - 1e-9
+            return is_near and numbers_in(label.words or label.key) == numbers_in(output.words or output.key)
         return False
 
     def _same_list(self, column: Column, label: Iterable[Reading], output: Iterable[Reading], order: str) -> bool:
@@ -130,15 +136,14 @@ class Matcher:
     def shared_items(self, column: Column, label: Reading, output: Reading) -> tuple[int, int, int]:
         """How many of a list's items are right, labelled and predicted, in whatever order they come."""
         order = "set" if list_order(column, None) == "set" else "counted"
-        wanted, given = (arrange(side.key if side.kind is LIST else [side], order) for side in (label, output))
+        wanted, given = (arrange(items_of(side), order) for side in (label, output))
         return self._count_shared(column, wanted, given), len(wanted), len(given)
 
     def _count_shared(self, column: Column, wanted: list[Reading], given: list[Reading]) -> int:
         if not wanted or not given or Counter(wanted) == Counter(given):
             return min(len(wanted), len(given))
         items = wanted + given
-        is_exact = len({item.currency for item in items} - {""}) < 2 and not any(item.kind is LIST for item in items)
-        if is_exact and not column.is_lenient:
+        if not column.is_lenient and keys_decide(items) and not any(item.kind is LIST for item in items):
             return (Counter(item.key for item in wanted) & Counter(item.key for item in given)).total()
         return len(best_pairs([[self.same(column, one, other) for other in given] for one in wanted]))
 
@@ -152,11 +157,28 @@ def list_order(column: Column, label: Any) -> str:
     return "counted" if has_texts and rule.type not in NUMERIC_TYPES else "ordered"
 
 
+def items_of(reading: Reading) -> Iterable[Reading]:
+    """A lone value is a list of one."""
+    return reading.key if reading.kind is LIST else (reading,)
+
+
+def keys_decide(readings: list[Reading]) -> bool:
+    """Whether any two of these that have equal keys are the same."""
+    if not (detailed := [reading for reading in readings if reading.unit or reading.words]):
+        return True
+    spellings = defaultdict(set)
+    for reading in detailed:
+        spellings[reading.key].add(reading.words)
+    return len({reading.unit for reading in detailed} - {""}) < 2 and all(
+        have_same_words(*pair) for words in spellings.values() for pair in combinations(words, 2)
+    )
+
+
 def arrange(items: Iterable[Reading], order: str) -> list[Reading]:
     if order == "ordered":
         return list(items)
     filled = [item for item in items if item.kind is not EMPTY]
-    return list(dict.fromkeys(filled)) if order == "set" else filled
+    return list({(item.key, item.unit): item for item in filled}.values()) if order == "set" else filled
 
 
 def is_percent(number: Reading) -> bool:
@@ -181,6 +203,10 @@ def _ask(column: Column, expected: Any, actual: Any) -> bool:
 def _mode(label: Reading, output: Reading) -> str:
     if label.kind is output.kind:
         return WRONG_FORMAT if label.kind is NUMBER or label.kind is MOMENT else WRONG_VALUE
-    date, year = (label, output) if label.kind is MOMENT else (output, label)
-    is_partial_date = date.kind is MOMENT and year.kind is NUMBER and year.key == getattr(date.key, "year", None)
-    return WRONG_FORMAT if is_partial_date else WRONG_VALUE
+    return WRONG_FORMAT if is_year_of(label, output) or is_year_of(output, label) else WRONG_VALUE
+
+
+def is_year_of(year: Reading, date: Reading) -> bool:
+    if date.kind is not MOMENT or year.kind is not NUMBER or year.unit:
+        return False
+    return bool(year.key == getattr(getattr(date.key, "clock", date.key), "year", None))

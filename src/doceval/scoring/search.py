@@ -9,13 +9,16 @@ from typing import Any
 from doceval.scoring.columns import Column
 from doceval.scoring.matching import Matcher, magnitude
 from doceval.values.numbers import SCALE_WORDS
-from doceval.values.readings import BOOLEAN, MOMENT, NOTHING, NUMBER, SCALARS, UNSETTLED, Reading
+from doceval.values.quantities import DURATIONS, read_duration
+from doceval.values.readings import BOOLEAN, MOMENT, NOTHING, NUMBER, SCALARS, TEXT, UNSETTLED, Reading
 from doceval.values.text import fold
+from doceval.values.wording import tidy
 
 _CHINESE_DIGITS = "零〇一二两三四五六七八九十百千万亿壹贰叁肆伍陆柒捌玖拾佰仟"
-_NUMBERS = re.compile(rf"((?:\d[\d.,']*\d|\.?\d+)(?:e[-+]?\d+)?)( ?(?:{SCALE_WORDS}))?")
+_NUMBERS = re.compile(rf"((?:\d[\d.,']*\d|(?<!\w),\d+|\.?\d+)(?:e[-+]?\d+)?)( ?(?:{SCALE_WORDS}))?")
 _CHINESE_NUMBERS = re.compile(rf"(?<!\d)[{_CHINESE_DIGITS}]{{1,40}}(?:[元圆](?:.角)?(?:.分)?)?")
 _SPACED_NUMBERS = re.compile(r"(?<!\d)\d{1,3}(?: \d{3}){1,6}(?:[.,]\d+)?")
+_PIECES = re.compile(r"\d+(?:[.,/:]\d+)*|\S")
 _WORD = r"[^\W\d]{2,12}"
 _CLOCK = r"\d\d?(?::\d\d){0,2}(?:\.\d+)?(?: ?[ap]\.?m\.?)?(?:z|[-+]\d\d:?\d\d)?"
 _DAYS = (
@@ -57,19 +60,45 @@ def occurs(matcher: Matcher, column: Column, value: Any, text: str) -> bool | No
                 candidate for candidate in candidates if day.search(candidate) and f"{key.year % 100:02}" in candidate
             )
         return any(other.key == key for other in _read_all(column, candidates))
+    if kind is TEXT and read_duration(key):
+        return any(other.key == key for other in _read_all(column, iter(DURATIONS.findall(text))))
     if column.rule.type == "phone":
         return key.lstrip("+") in re.sub(r"(?<=\d)[ ()./-]{1,3}(?=\d)", "", text)
+    if kind is TEXT and _has_wording(column, reading, text):
+        return True
     # Line breaks and spacing in a text layer are arbitrary.
     return len(spelled) > 8 and not spelled[-1].isdigit() and spelled.replace(" ", "") in text.replace(" ", "")
 
 
+def _has_wording(column: Column, reading: Reading, text: str) -> bool:
+    """Whether the text has the value with other spaces beside its punctuation, or as the field's rules allow."""
+    wanted = fold(reading.words or reading.key)
+    source = _as_read(column, text) if column.rule.equivalents else text
+    if not reading.words:
+        return _has_whole(_tidy_source(source), wanted)
+    gap = r"[\W_]{0,4}"
+    pattern = gap.join(map(re.escape, _PIECES.findall(fold(reading.key))))
+    pattern = re.sub(rf"(?<=\d){re.escape(gap)}(?=\d)", lambda _: r"(?![.,/:]\d)[\W_]{1,4}", pattern)
+    return any(_stands_alone(source, *found.span()) for found in re.finditer(pattern, source))
+
+
+@lru_cache(maxsize=16)
+def _as_read(column: Column, text: str) -> str:
+    reading = column.read(text)
+    return fold(reading.words or reading.key) if reading.kind is TEXT else text
+
+
+_tidy_source = lru_cache(maxsize=4)(tidy)
+
+
 def _has_whole(text: str, part: str) -> bool:
     """920 is not in 9200 or 920.5, nor Ann in Annual."""
-    for start in _find_all(text, part):
-        after, before = text[start + len(part) : start + len(part) + 2], text[max(start - 2, 0) : start]
-        if not _continues(part[-1], after) and not _continues(part[0], before[::-1]):
-            return True
-    return False
+    return any(_stands_alone(text, start, start + len(part)) for start in _find_all(text, part))
+
+
+def _stands_alone(text: str, start: int, end: int) -> bool:
+    after, before = text[end : end + 2], text[max(start - 2, 0) : start]
+    return start < end and not _continues(text[end - 1], after) and not _continues(text[start], before[::-1])
 
 
 def _continues(edge: str, beyond: str) -> bool:
@@ -83,7 +112,7 @@ def _numbers(text: str, significant: str) -> Iterator[str]:
     if significant in text.encode("ascii", "replace").translate(None, b".,' ").decode():
         for digits, scale in _NUMBERS.findall(text):
             if significant[:1] in digits:
-                yield from (digits, f"${digits}{scale}") if scale else (digits,)
+                yield from (digits, f"${digits}{scale}") if scale else (digits, digits.removeprefix(","))
         yield from _SPACED_NUMBERS.findall(text)
     if not text.isascii():
         yield from _CHINESE_NUMBERS.findall(text)

@@ -1,6 +1,7 @@
 """Month, weekday and currency names. Babel's data is slow to load, so each table waits until a value needs it."""
 
 import calendar
+import re
 import unicodedata
 from collections import defaultdict
 from functools import cache
@@ -16,10 +17,17 @@ _CURRENCY_LOCALES = (
 _CURRENCY_WORDS = {
     "rmb": "CNY", "元": "¥", "圆": "¥", "yuan": "CNY", "円": "JPY", "yen": "JPY", "원": "KRW", "euros": "EUR",
     "dollar": "$", "dollars": "$", "rupees": "rs", "lei": "RON", "tl": "TRY", "руб": "RUB", "s$": "SGD", "c$": "CAD",
-    "fr": "CHF", 'ש"ח': "ILS",
+    "fr": "CHF", 'ש"ח': "ILS", "块": "¥", "块钱": "¥", "圓": "¥", "人民幣": "CNY", "美金": "USD", "美圆": "USD",
+    "港币": "HKD", "港幣": "HKD", "日币": "JPY", "日圆": "JPY", "日圓": "JPY", "台币": "TWD", "新台幣": "TWD",
+    "歐元": "EUR", "英鎊": "GBP", "澳元": "AUD", "澳币": "AUD", "加元": "CAD", "加币": "CAD", "新币": "SGD",
+    "韩币": "KRW",
 }  # fmt: skip
 # Currencies that are also everyday words or units count only in a field whose type is money.
 _LOOKALIKES = frozenset("all amd bam bob cup gel kgs mad mop pen sos top ft r tl".split())
+# Most who write these put a dot between thousands, so 2.500 € is not two and a half.
+GROUPED_BY_DOTS = frozenset("EUR BRL ARS CLP COP PYG UYU IDR VND TRY DKK ISK NOK SEK kr PLN CZK HUF RON RSD".split())
+# 元人民币 and 元(人民币): the name says which yuan or dollar.
+_NAMED_YUAN = re.compile(r"[元圆圓]整?\(?(\w{2,}?)\)?")
 
 _ENGLISH_MONTHS = {
     name.lower(): number for names in (calendar.month_name, calendar.month_abbr) for number, name in enumerate(names)
@@ -66,6 +74,8 @@ def currency_named(word: str, is_money: bool) -> str | None:
         return word
     if len(word) > 24 or (word in _LOOKALIKES and not is_money):
         return None
+    if named := _NAMED_YUAN.fullmatch(word):
+        word = named[1]
     word = _CURRENCY_WORDS.get(word.rstrip("."), word.rstrip("."))
     codes = _currencies().get(word.lower())
     if codes is None:

@@ -12,7 +12,7 @@ Number = int | float | Decimal
 
 PERCENT = "%"
 NUMERIC_TYPES = ("number", "money", "percent")
-_AMOUNT = re.compile(r"(\D*?)(\d(?:[\d.,' ]*\d)?|(?<![^\W\d])\.\d+)(e[-+]?\d{1,3})?(\D*)")
+_AMOUNT = re.compile(r"(\D*?)(\d(?:[\d.,' ]*\d)?|(?<![^\W\d])[.,]\d+)(e[-+]?\d{1,3})?(\D*)")
 _SPELLINGS = {
     mark: re.compile(
         rf"(?:\d*|[1-9]\d{{0,2}}([{group}' ])\d{{3}}(?:\1\d{{3}})*|[1-9]\d?(?:{group}\d\d)+{group}\d{{3}})"
@@ -35,6 +35,9 @@ SCALE_WORDS = "|".join(
 _BEFORE = re.compile(r"([-+]?) ?(.*?) ?([-+]?) ?")
 _AFTER = re.compile(rf"([.,]--?)?(-?) ?({SCALE_WORDS})? ?(.*?)整? ?(-?)")
 _PERCENT_WORDS = ("%", "percent", "per cent", "pct")
+# "Rs. 1,450/-" says that no paise follow.
+_WHOLE_AMOUNT = re.compile(r"^ ?/ ?[-=](?: ?only)?")
+_HAS_RUN = re.compile(r"\.\d*(?:0000|9999)").search
 _FLOAT_NOISE = re.compile(r"\.(\d*?)(?:0{4,}|9{4,})\d{1,3}$")
 
 
@@ -56,12 +59,13 @@ def number_layout(shape: bytes, declared: str) -> NumberLayout | None:
     if not parts:
         return None
     before, digits, exponent, after = parts.groups("")
+    after, is_amount = _WHOLE_AMOUNT.subn("", after)
     # In "1.200,-" the dash stands for the decimals, which shows the mark.
     allowed = after[0] if after[:2] in (".-", ",-") else ".,"
     marks = [mark for mark in allowed if _SPELLINGS[mark](digits)]
-    may_be_code = declared not in NUMERIC_TYPES
-    # 1E5 and RS232, but not 1.5e3 and RM9.00.
-    is_part_number = digits.isdigit() and (exponent[1:2].isdigit() or bool(re.fullmatch("[a-z]{1,2}", before)))
+    may_be_code = declared not in NUMERIC_TYPES and not is_amount
+    # 1E5 and SAR1234, but not 1.5e3 and RM9.00.
+    is_part_number = digits.isdigit() and (exponent[1:2].isdigit() or bool(re.fullmatch("[a-z]+", before)))
     is_phone = before == "+" and len(digits) >= 10 and len(marks) == 2
     if not marks or (may_be_code and (is_part_number or is_phone)):
         return None
@@ -107,8 +111,13 @@ def read_amount(text: str, layout: NumberLayout) -> dict[str, Number]:
 def exact_number(text: str) -> Number:
     """Read a plain decimal, less the noise of binary arithmetic: 0.30000000000000004 is 0.3."""
     nearest, exact = float(text), Decimal(text)
-    if not abs(nearest) < 1e15 or Decimal(shortest := repr(nearest)) != exact:
+    if not abs(nearest) < 1e15:
         return exact
+    if Decimal(shortest := repr(nearest)) != exact:
+        # Many programs print more digits than a float needs: 12.7 as 12.699999999999999.
+        is_printed_float = _HAS_RUN(text) and Decimal(f"{nearest:.{len(exact.as_tuple().digits)}g}") == exact
+        if not is_printed_float:
+            return exact
     noise = len(shortest.replace(".", "").lstrip("-0")) >= 16 and _FLOAT_NOISE.search(shortest)
     return round(nearest, len(noise[1]) + 3) if noise else nearest
 

@@ -3,16 +3,17 @@
 import re
 from decimal import Decimal
 
+from doceval.values.locales import currency_named
 from doceval.values.numbers import PERCENT, Number, exact_number
 
 # A lone financial numeral, such as 陆 or 伍, is a surname.
 _CHINESE = re.compile(
-    r"(人民币)?(?![〇壹贰叁肆伍陆柒捌玖拾]$)([负点零〇一二两三四五六七八九十百千万亿壹贰叁肆伍陆柒捌玖拾佰仟貳參陸萬億]+)([元圆].*)?"
+    r"(人民币)?(?![〇壹贰叁肆伍陆柒捌玖拾]$)([负点零〇一二两三四五六七八九十百千万亿壹贰叁肆伍陆柒捌玖拾佰仟貳參陸萬億]+)(\D*)"
 )
 _TIMES_TEN = re.compile(r"(-?[\d.,]+) ?[x×*·] ?10\^([-+]?\d{1,3})")
 # 1万2 is left as text: it may be 10,002 or 12,000.
-_MIXED = re.compile(r"(?:(\d+)[亿億])?(?:(\d{1,4})万)?(?:(\d)千)?(?:(\d)百)?((?<=万)\d{4})?([元円]?)")
-_CENTS = re.compile(r"(?:[元圆]零?(?:(.)角)?(?:(.)分)?[整正]?)?")
+_MIXED = re.compile(r"(?:(\d+)[亿億])?(?:(\d{1,4})万)?(?:(\d)千)?(?:(\d)百)?((?<=万)\d{4})?([^\d十百千万亿]*)")
+_CENTS = re.compile(r"[元圆]零?(?:(.)角)?(?:(.)分)?[整正]?")
 
 
 def plainer_spelling(text: str) -> str | None:
@@ -31,17 +32,19 @@ def read_chinese(text: str) -> tuple[Number, str] | None:
         share = read_chinese(text[3:])
         return (share[0], PERCENT) if share and not share[1] else None
     parts = _CHINESE.fullmatch(text)
-    cents = parts and _CENTS.fullmatch(parts[3] or "")
-    if not parts or not cents:
+    if not parts:
+        return None
+    cents = _CENTS.fullmatch(parts[3])
+    currency = "¥" if cents else parts[3] and currency_named(parts[3].removesuffix("整"), False)
+    if currency is None or (parts[1] and currency not in ("", "¥", "CNY")):
         return None
     import cn2an
 
     try:
         whole, jiao, fen = (
             Decimal(str(cn2an.cn2an(numeral.replace("两", "二").replace("億", "亿"), "strict")))
-            for numeral in (parts[2], *cents.groups("零"))
+            for numeral in (parts[2], *(cents.groups("零") if cents else "零零"))
         )
     except ValueError:
         return None
-    currency = "CNY" if parts[1] else "¥" if parts[3] else ""
-    return exact_number(str(whole + (jiao / 10 + fen / 100).copy_sign(whole))), currency
+    return exact_number(str(whole + (jiao / 10 + fen / 100).copy_sign(whole))), "CNY" if parts[1] else currency

@@ -2,7 +2,7 @@
 
 import datetime as dt
 import re
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Callable, Hashable
 from contextlib import suppress
 from decimal import Decimal
 from functools import lru_cache
@@ -11,9 +11,9 @@ from urllib.parse import quote, unquote_to_bytes, urlsplit
 
 from msgspec import Struct
 
-from doceval.core.rules import Rule
+from doceval.core.rules import TEXT_TYPES, Rule, Schema
 from doceval.values.dates import ANY_ORDER, CLOCK_WORDS, read_moment
-from doceval.values.locales import possible_currencies
+from doceval.values.locales import GROUPED_BY_DOTS, possible_currencies
 from doceval.values.numbers import (
     PERCENT,
     Number,
@@ -23,14 +23,19 @@ from doceval.values.numbers import (
     read_amount,
 )
 from doceval.values.numerals import plainer_spelling, read_chinese
+from doceval.values.quantities import cased_units, read_duration
 from doceval.values.text import fold, normalise, shape_of
+from doceval.values.wording import tidy, without_punctuation, word_replacer
 
 
 class Reading(Struct, frozen=True, gc=False):
     # No two kinds have keys that are equal.
     key: Any
     kind: str
-    currency: str = ""
+    # A number's currency, or a text's units where their case matters. It counts only if both sides have one.
+    unit: str = ""
+    # Where the key has lost its punctuation and spaces: the text that still has them.
+    words: str = ""
 
 
 Reader = Callable[[Any], Reading]
@@ -58,23 +63,79 @@ _DECLARED_BOOLEANS = {
     **dict.fromkeys(("0", "0.0", "n", "f", "nein", "non", "não", "falsch", "faux", "无", "没有", "いいえ"), NO),
 }
 _LONGEST_NUMBER = 120
+_LONGEST_DATE = 40
 _ONE = ord("1")
 _has_digit = re.compile(r"\d").search
 _QUANTITY = re.compile(r"(\d[\d.,]*) ([^\W\d]{1,4}[23]?)")
 _PHONE = re.compile(r"(?:tel: ?)?(\(?\+?[\d ()./-]+?)(?:[,;]? ?(?:x|ext\.?|ext=|extension|#) ?(\d+))?")
 _EMAIL = re.compile(r"(?:[^<>@]*<)?(?:mailto:)?([^\s<>@]+@[^\s<>@]+)>?")
 _URL_ESCAPE = re.compile(r"%[0-9a-fA-F]{2}")
+_NUMBER_SIGN = re.compile(r"^\s*(?:[#＃№]|n[or]\.|n\.?[°º]\.?)[\s:]*(?=\w)", re.IGNORECASE)
+# A day and month, or a heading's number.
+_DOTTED_PAIR = re.compile(r"\d\d?\.(?:0?\d|1[012])\.")
 _UNPADDED = re.compile(r"\b0(?=\d\b)")
 
 
-def make_reader(rule: Rule, missing_values: Iterable[str]) -> Reader:
+def make_reader(rule: Rule, schema: Schema) -> Reader:
     """Return the function that reads a field's scalars."""
-    return _reader(rule.type, rule.fraction, rule.currency, frozenset(map(fold, missing_values)))
+    # A group that holds an empty value says what is empty, not which words to drop.
+    groups = [group for group in rule.equivalents if all(type(word) in (str, int) for word in group)]
+    return _reader(
+        rule.type,
+        rule.fraction,
+        rule.currency,
+        schema.missing_values,
+        schema.case_sensitive if rule.case_sensitive is None else rule.case_sensitive,
+        schema.ignore_punctuation if rule.ignore_punctuation is None else rule.ignore_punctuation,
+        tuple(tuple(map(str, group)) for group in groups),
+    )
+
+
+def _text_reader(
+    case_sensitive: bool, ignore_punctuation: bool, groups: list[tuple[str, ...]]
+) -> Callable[[str, str], Reading]:
+    """Return the function that reads a text, given its tidy folded form and its original."""
+    spell = normalise if case_sensitive else fold
+    replace = groups and word_replacer(([tidy(spell(word)) for word in group] for group in groups), ignore_punctuation)
+
+    def read(text: str, original: str) -> Reading:
+        if case_sensitive:
+            text = tidy(normalise(original))
+        if replace:
+            text = tidy(normalise(replace(text)))
+        units = ""
+        if _has_digit(text):
+            units = cased_units(original if original.isascii() else normalise(original))
+            if quantity := _QUANTITY.fullmatch(text):
+                text = quantity[1] + quantity[2]
+        return (
+            Reading(without_punctuation(text), TEXT, units, text) if ignore_punctuation else Reading(text, TEXT, units)
+        )
+
+    return read
 
 
 @lru_cache(maxsize=64)
-def _reader(declared: str, fraction: bool, currency: str | None, missing: frozenset[str]) -> Reader:
-    read_text = _TEXT_READERS.get(declared)
+def _reader(
+    declared: str,
+    fraction: bool,
+    currency: str | None,
+    missing_values: tuple[str, ...],
+    case_sensitive: bool,
+    ignore_punctuation: bool,
+    equivalents: tuple[tuple[str, ...], ...],
+) -> Reader:
+    missing = frozenset(map(fold, missing_values))
+    groups = [group for group in equivalents if {"", *missing}.isdisjoint(map(fold, group))]
+    as_text = _text_reader(case_sensitive, ignore_punctuation, groups)
+
+    def read_id(_: str, original: str) -> Reading:
+        bare = _NUMBER_SIGN.sub("", original)
+        return as_text(tidy(fold(bare)), bare)
+
+    read_text = read_id if declared == "id" else _TEXT_READERS.get(declared)
+    if declared == "email" and case_sensitive:
+        read_text = _read_cased_email
     is_moment = declared in ("date", "datetime")
     takes_numbers = not (is_moment or read_text or currency or declared == "percent" or any(map(_has_digit, missing)))
 
@@ -87,7 +148,8 @@ def _reader(declared: str, fraction: bool, currency: str | None, missing: frozen
             unit = currency
         return Reading(value, NUMBER, unit)
 
-    def infer(text: str) -> Reading:
+    def infer(text: str) -> Reading | None:
+        """None for a text that is only text."""
         shape = shape_of(text)
         if shape == b"1111-11-11" and text >= "1000":
             with suppress(ValueError):
@@ -99,8 +161,13 @@ def _reader(declared: str, fraction: bool, currency: str | None, missing: frozen
                 point, comma = values.get("."), values.get(",")
                 if point is None or comma is None or point == comma:
                     return number(values[","] if point is None else point, layout.unit)
-                as_point = number(point, layout.unit)
-                return Reading({".": as_point, ",": number(comma, layout.unit), None: as_point}, UNSETTLED)
+                as_point, as_comma = number(point, layout.unit), number(comma, layout.unit)
+                is_grouped = (
+                    as_point.unit in GROUPED_BY_DOTS
+                    and abs(float(comma)) > abs(float(point))
+                    and not layout.spellings[0][2]
+                )
+                return Reading({".": as_point, ",": as_comma, None: as_comma if is_grouped else as_point}, UNSETTLED)
             if ("^" in text or not text.isascii()) and (plainer := plainer_spelling(text)):
                 return infer(plainer)
         elif text in _BOOLEANS:
@@ -108,13 +175,23 @@ def _reader(declared: str, fraction: bool, currency: str | None, missing: frozen
         elif text in CLOCK_WORDS:
             return infer(CLOCK_WORDS[text])
         elif text.isascii():
-            return Reading(text, TEXT)
+            return None
         elif chinese := read_chinese(text):
             return number(*chinese)
         if moments := read_moment(text, shape, declared):
             return Reading(moments.popitem()[1], MOMENT) if len(moments) == 1 else _moment(moments, text)
-        quantity = shape[0] == _ONE and _QUANTITY.fullmatch(text)
-        return Reading(quantity[1] + quantity[2] if quantity else text, TEXT)
+        duration = (shape[0] == _ONE or text[0] == "p") and read_duration(text)
+        return Reading(duration, TEXT) if duration else None
+
+    def read_untidy(text: str, original: str) -> Reading:
+        """A text that may yet be a date, say, once its full stop or stray spaces have gone."""
+        tidied = tidy(text.rstrip(",;:!? ") or text if ignore_punctuation else text)
+        if tidied != text and len(tidied) <= _LONGEST_DATE and not _DOTTED_PAIR.fullmatch(text):
+            if tidied in missing:
+                return NOTHING
+            if reading := infer(tidied):
+                return reading
+        return as_text(tidied, original)
 
     def read(value: Any) -> Reading:
         kind = type(value)
@@ -124,7 +201,7 @@ def _reader(declared: str, fraction: bool, currency: str | None, missing: frozen
                 return NOTHING
             if read_text:
                 return read_text(text, value)
-            return Reading(text, TEXT) if len(text) > _LONGEST_NUMBER else infer(text)
+            return (len(text) <= _LONGEST_NUMBER and infer(text)) or read_untidy(text, value)
         # A float of up to four decimals has no noise to take off.
         if takes_numbers and (
             kind is int or (kind is float and -1e11 < value < 1e11 and round(value * 1e4) / 1e4 == value)
@@ -155,7 +232,7 @@ def _moment(moments: dict[str, Hashable], text: str) -> Reading:
 
 def conventions_fitting(text: str, declared: str) -> set[str]:
     """The date orders or decimal marks under which a label can be read; none if it needs neither."""
-    if len(text) > _LONGEST_NUMBER or declared in _TEXT_READERS:
+    if len(text) > _LONGEST_NUMBER or declared in TEXT_TYPES:
         return set()
     text = fold(text)
     layout = number_layout(shape := shape_of(text), declared)
@@ -172,6 +249,10 @@ def _read_phone(text: str, _: str) -> Reading:
 
 def _read_email(text: str, _: str) -> Reading:
     return Reading(parts[1] if len(text) < 400 and (parts := _EMAIL.fullmatch(text)) else text, TEXT)
+
+
+def _read_cased_email(_: str, original: str) -> Reading:
+    return _read_email(normalise(original), original)
 
 
 def _read_url(_: str, original: str) -> Reading:
@@ -192,8 +273,7 @@ def _plain_escape(escape: re.Match[str]) -> str:
 
 
 _TEXT_READERS: dict[str, Callable[[str, str], Reading]] = {
-    "id": lambda text, _: Reading(text, TEXT),
-    "boolean": lambda text, _: _DECLARED_BOOLEANS.get(text, Reading(text, TEXT)),
+    "boolean": lambda text, _: _DECLARED_BOOLEANS.get(tidy(text), Reading(text, TEXT)),
     "phone": _read_phone,
     "email": _read_email,
     "url": _read_url,
