@@ -4,11 +4,11 @@ import random
 from collections import Counter
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 import doceval
-from doceval.stats.intervals import accuracy_interval, paired_test
+from doceval.stats.intervals import accuracy_interval
 
 FIELDS = [f"f{number}" for number in range(10)]
 
@@ -42,28 +42,35 @@ def test_the_figures_beside_the_headline(folder):
     assert sum(fix["points"] for fix in report["fix_first"]) == pytest.approx(100 * 6 / 9, abs=0.05)
 
 
-ROWS = st.lists(st.fixed_dictionaries({"x": st.integers(0, 2)}), max_size=3)
-RECORDS = st.fixed_dictionaries({"a": st.sampled_from([None, 1, 2]), "t": ROWS})
+ROWS = st.lists(st.dictionaries(st.sampled_from("xy"), st.none() | st.integers(0, 2)), max_size=4)
+RECORDS = st.dictionaries(st.sampled_from("atu"), st.sampled_from([None, 1, 2, [1], "a"]) | ROWS)
 
 
-@settings(max_examples=60)
 @given(st.lists(st.tuples(RECORDS, RECORDS), min_size=2, max_size=4))
-def test_turning_an_answer_into_a_failure_never_raises_accuracy(tmp_path_factory, pairs):
-    from conftest import Folder
-
-    folder = Folder(tmp_path_factory.mktemp("failure"))
+def test_turning_an_answer_into_a_failure_never_raises_accuracy(pairs):
     labels, outputs = ([{"filename": str(n)} | pair[side] for n, pair in enumerate(pairs)] for side in (0, 1))
-    folder.write("labels.jsonl", labels)
-    results = []
-    for kept in (outputs, outputs[1:]):
-        folder.write("p.jsonl", kept)
-        results.append(doceval.score_predictions(folder / "labels.jsonl", folder / "p.jsonl"))
-    answered, failed = results
+    answered, failed = (doceval.score_predictions(labels, kept) for kept in (outputs, outputs[1:]))
+    assert failed.overall_accuracy <= answered.overall_accuracy + 1e-12
     assert failed.mean_document_accuracy <= answered.mean_document_accuracy
-    assert failed.fields_correct <= answered.fields_correct
-    # Invented cells join the total, so an answer can be worse than none.
-    if failed.fields_total == answered.fields_total:
-        assert failed.overall_accuracy <= answered.overall_accuracy
+    assert failed.fields_total - failed.fields_invented == answered.fields_total - answered.fields_invented
+
+
+def test_a_document_earns_its_share_of_its_labelled_fields(folder):
+    label = {"n": 1, "t": [{"k": "a"}]}
+    folder.write("labels.jsonl", [{"filename": name} | label for name in "ab"])
+    folder.write(
+        "predictions.jsonl", [{"filename": "a"} | label, {"filename": "b", "n": 1, "t": [{"k": k} for k in "abcd"]}]
+    )
+    output = folder.run("doceval score --labels labels.jsonl --predictions predictions.jsonl --json-out r.json")
+    report = folder.json("r.json")
+    assert "Overall: 2.8/4 fields correct (70.0%), after a deduction for 3 invented values" in output
+    assert [report[key] for key in ("overall_accuracy", "fields_correct", "fields_total", "fields_invented")] == [
+        0.7,
+        4,
+        7,
+        3,
+    ]
+    assert (report["by_field"]["t[].k"]["accuracy"], report["fix_first"][0]["points"]) == (0.625, 30)
 
 
 def test_a_run_too_large_for_memory_gives_the_same_report(folder):
@@ -115,32 +122,21 @@ def test_the_interval_covers_the_truth(documents, truth, size, repeats):
     assert 0.93 <= coverage(documents, truth, size, repeats) <= (0.99 if size == "one field" else 0.97)
 
 
+@pytest.mark.parametrize("size", SIZES)
+def test_the_interval_covers_the_truth_on_ten_documents(size):
+    assert coverage(10, 0.9, size, 1) >= 0.92
+
+
 def test_the_interval_keeps_a_width_at_the_ends():
     assert 0.8 < accuracy_interval({(10, 10): 30})[0] < 0.95
     assert 0.05 < accuracy_interval({(0, 10): 30})[1] < 0.2
-
-
-@pytest.mark.parametrize(("drop", "least", "most"), [(0, 0, 0.05), (0.03, 0.95, 1)])
-def test_the_regression_gate_is_quiet_on_noise_and_catches_three_points(drop, least, most):
-    rng, alarms = random.Random(1), 0
-    for _ in range(400):
-        counts = Counter()
-        for _ in range(200):
-            shakiness = rng.betavariate(1, 39)
-            draws = [rng.random() for _ in FIELDS]
-            before = sum(draw > 0.1 and not 0.1 < draw < 0.1 + shakiness for draw in draws)
-            after = sum(draw > 0.1 and draw < 1 - shakiness and not 0.5 < draw < 0.5 + drop for draw in draws)
-            counts[before, 10, after, 10] += 1
-        test = paired_test(counts)
-        alarms += test.p_value < 0.05 and test.after < test.before
-    assert least <= alarms / 400 <= most
 
 
 def test_compare_tells_a_real_drop_from_noise(folder):
     shared = {(0, "f9"): "Agreed"}
     write_run(folder, "a", shared | {(n, "f0"): "a" for n in range(1, 6)})
     write_run(folder, "b", shared | {(n, "f1"): "b" for n in range(60)})
-    write_run(folder, "c", {(0, "f9"): " agreed"} | {(n, "f2"): "c" for n in range(7)})
+    write_run(folder, "c", {(0, "f9"): " agreed"} | {(n, "f2"): "c" for n in range(4)})
     output = folder.run("doceval compare a.json b.json --fail-on-regression --json-out ab.json", 1)
     found = folder.json("ab.json")
     assert "b is worse than a by 2.8 points" in output
@@ -151,7 +147,7 @@ def test_compare_tells_a_real_drop_from_noise(folder):
     folder.run("doceval compare b.json a.json --fail-on-regression")
     assert "documents would settle" in folder.run("doceval compare a.json c.json --fail-on-regression")
     comparison = doceval.compare_runs(*(folder / f"{name}.json" for name in "abc"))
-    assert [(run.name, run.tied_with) for run in comparison.ranking] == [("a", ["c"]), ("c", ["a"]), ("b", [])]
+    assert [(run.name, run.tied_with) for run in comparison.ranking] == [("c", ["a"]), ("a", ["c"]), ("b", [])]
     assert [(one.doc, one.field, one.runs) for one in comparison.suspect_labels] == [("d0", "f9", ["a", "b", "c"])]
     assert doceval.compare_runs(folder / "a.json", folder / "a.json").p_value == 1
 

@@ -57,7 +57,7 @@ def test_missing_and_invented_rows():
         "items[2].n": invented,
     }
     assert counts(card) == (2, 6)
-    assert counts(doceval.score({"items": []}, label)) == (0, 3)
+    assert counts(doceval.score({"items": []}, label)) == (0, 4)
     assert counts(doceval.score({"items": []}, {"items": [{"sku": None}]})) == (1, 1)
 
 
@@ -142,10 +142,14 @@ def test_a_verdict_holds_its_path_and_both_values_as_given():
     assert (verdict.field, verdict.column, verdict.expected, verdict.actual) == ("t[1].a.b", "t[].a.b", "1.5", "2")
 
 
+def right_cells(card):
+    return sum(verdict.match for verdict in card.fields if len(verdict.path) > 1)
+
+
 def brute_force(labels, outputs, schema):
     """The most right cells of any pairing, scoring rows only one against one."""
     weights = [
-        [doceval.score({"t": [row]}, {"t": [other]}, schema).fields_correct for other in outputs] for row in labels
+        [right_cells(doceval.score({"t": [row]}, {"t": [other]}, schema)) for other in outputs] for row in labels
     ]
     best = {frozenset(): 0}
     for row in weights:
@@ -193,7 +197,7 @@ def test_pairing_equals_brute_force_and_row_order_changes_no_total(schema):
     for _ in range(300):
         labels, outputs = random_table(rng)
         card = doceval.score({"t": labels}, {"t": outputs}, schema)
-        assert card.fields_correct == brute_force(labels, outputs, schema), (labels, outputs)
+        assert right_cells(card) == brute_force(labels, outputs, schema), (labels, outputs)
         shuffled = [{"t": shuffle(rng, rows)} for rows in (labels, outputs)]
         assert counts(doceval.score(*shuffled, schema)) == counts(card), (labels, outputs)
         assert counts(card) == (sum(field.match for field in card.fields), len(card.fields))

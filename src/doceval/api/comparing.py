@@ -8,7 +8,7 @@ from doceval.core.results import Comparison, PastRun
 from doceval.reports.files import write_text
 from doceval.reports.jsonfile import write_comparison
 from doceval.reports.markdown import comparison_report
-from doceval.runs.comparing import choose_project, compare_records, open_runs
+from doceval.runs.comparing import choose_project, compare_records, line_up
 from doceval.runs.history import past_runs
 from doceval.runs.project import Inputs
 
@@ -28,6 +28,7 @@ def compare_runs(
     decimal: str | None = None,
     encoding: str | None = None,
     allow_different: bool = False,
+    allow_missing: bool = False,
     output: PathLike | None = None,
     json_out: PathLike | None = None,
     html_out: PathLike | None = None,
@@ -37,12 +38,13 @@ def compare_runs(
     A run is a result, a name or id from `list_runs`, a run folder, a JSON report, or predictions. The first is the
     baseline. Labels and rules that are not given are those of the newest run. No extractor is called.
     """
-    records = [record for group in open_runs(runs) for record in group]
+    lineup = line_up(runs, encoding)
+    records = lineup.records
     project, whose = choose_project(records, Inputs(docs, labels, dataset, schema, date_order, decimal, encoding))
     reports = Reports(output, json_out, html_out)
     predictions = [record.predictions.place for record in records if record.predictions]
     reports.check(project, [file for record in records for file in record.files], predictions)
-    comparison = compare_records(project, records, whose, allow_different)
+    comparison = compare_records(project, lineup, whose, allow_different, allow_missing)
     if reports.markdown:
         write_text(reports.markdown, comparison_report(comparison))
     if reports.json:

@@ -12,6 +12,7 @@ from doceval.cli.common import (
     data_options,
     gate_option,
     machine_report_options,
+    missing_option,
     reading_options,
     say,
     say_failed_gates,
@@ -47,7 +48,12 @@ def score(docs: Path | None, **given: Any) -> None:
 @click.argument("runs", metavar="RUN RUN...", nargs=-1, required=True)
 @data_options
 @reading_options
-@click.option("--fail-on-regression", is_flag=True, help="Exit 1 if a run is really worse than the first.")
+@click.option(
+    "--fail-on-regression",
+    is_flag=True,
+    help="Exit 1 if a run is really worse than its baseline, overall or in a field.",
+)
+@missing_option
 @click.option("--allow-different", is_flag=True, help="Pair a document even if its content differs between runs.")
 @click.option("--output", type=PATH, help="Write Markdown for a pull request's comment here.")
 @machine_report_options
@@ -62,8 +68,9 @@ def compare(runs: tuple[str, ...], fail_on_regression: bool, **given: Any) -> No
     comparison = doceval.compare_runs(*runs, **given)
     say(comparison_summary(comparison))
     _say_reports(given)
-    if fail_on_regression and comparison.regression:
-        warn(f"a run is worse than {comparison.results[0].extractor_name} by more than noise", "Gate failed")
+    if fail_on_regression and comparison.failed_gates:
+        for failure in comparison.failed_gates:
+            warn(failure, "Gate failed")
         raise SystemExit(1)
 
 

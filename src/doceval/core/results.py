@@ -12,9 +12,12 @@ from doceval.core.figures import Interval, percent, points, ratio, span
 from doceval.core.units import Answer, Object, ReplyCheck, RunInfo
 from doceval.core.verdict import MEANINGS, Outcome, Verdict
 
-# A gap is real when its p-value, adjusted for the other gaps tested, is under this.
+# A gap is real when its p-value, adjusted for the other gaps tested, is at most this.
 SIGNIFICANCE = 0.05
 _MOST_DISPLAYED = 30
+
+# The name of a list or table, and its whole items that are right, labelled and predicted.
+ListCount = tuple[str, int, int, int]
 
 
 def precision_recall_f1(outcomes: Mapping[str, int]) -> tuple[float | None, float | None, float | None]:
@@ -51,6 +54,7 @@ class Scorecard:
     fields_labelled: int
     # Why there was nothing to score, if so.
     error: str | None = None
+    lists: Sequence[ListCount] = ()
 
     @property
     def fields_total(self) -> int:
@@ -136,6 +140,7 @@ class DocResult:
     answer: Answer
     unscored: list[str]
     fields_labelled: int
+    lists: Sequence[ListCount] = ()
     quotes: list[Quote] = field(default_factory=list)
     # For a model's reply.
     check: ReplyCheck | None = None
@@ -152,14 +157,23 @@ class FieldStats:
     total: int = 0
     failure_modes: dict[str, int] = field(default_factory=dict)
     examples: list[dict[str, Any]] = field(default_factory=list)
+    accuracy: float = 0.0
     accuracy_interval: Interval = (0.0, 1.0)
     precision: float | None = None
     recall: float | None = None
     f1: float | None = None
 
-    @property
-    def accuracy(self) -> float:
-        return self.correct / self.total if self.total else 0.0
+
+@dataclass
+class ListStats:
+    """The whole items of one list or table. A row is right if all its cells are, and it invents none."""
+
+    precision: float | None
+    recall: float | None
+    f1: float | None
+    correct: int
+    labelled: int
+    predicted: int
 
 
 @dataclass
@@ -178,7 +192,8 @@ class Slice:
 
     value: str
     documents: int
-    correct: int
+    # The credit earned, and the fields labelled.
+    correct: float
     total: int
     accuracy: float
     accuracy_interval: Interval
@@ -203,6 +218,8 @@ class RunResult:
     documents: Sequence[DocResult]
     errors: list[dict[str, str]]
     accuracy_interval: Interval = (0.0, 1.0)
+    # Values that have no label, which `fields_total` includes.
+    fields_invented: int = 0
     answered_accuracy: float | None = None
     mean_document_accuracy: float = 0.0
     precision: float | None = None
@@ -217,6 +234,7 @@ class RunResult:
     # Every wrong field, under its cause or, where none shows, its failure mode.
     errors_by_cause: dict[str, int] = field(default_factory=dict)
     fix_first: list[Fix] = field(default_factory=list)
+    by_list: dict[str, ListStats] = field(default_factory=dict)
     slices: dict[str, list[Slice]] = field(default_factory=dict)
     wrong_values_in_source: int = 0
     wrong_values_not_in_source: int = 0
@@ -313,7 +331,7 @@ class ValueChange:
 
 @dataclass
 class Change:
-    """What one run does differently from the first. `fixed` and `broken` hold the first few hundred of each."""
+    """What one run does differently from its baseline. `fixed` and `broken` hold the first few hundred of each."""
 
     gap: Gap
     fields: list[FieldMove]
@@ -321,6 +339,9 @@ class Change:
     broken_count: int
     fixed: list[ValueChange]
     broken: list[ValueChange]
+    # The gate's verdicts: whether it is really worse overall, and the fields in which it is.
+    is_worse: bool
+    worse_fields: list[str]
 
 
 @dataclass
@@ -337,11 +358,11 @@ class SuspectLabel:
 class Comparison:
     """Runs scored on the same documents, labels and rules, and whether their gaps are real."""
 
-    # The second run less the first.
+    # The first candidate less its baseline.
     difference: float
     interval: Interval
     p_value: float
-    # Whether any run is really worse than the first.
+    # Whether any run is really worse than its baseline, overall or in any field.
     regression: bool
     documents: int
     ranking: list[Standing]
@@ -352,6 +373,8 @@ class Comparison:
     notes: list[str] = field(default_factory=list)
     # The ids of the documents that were not compared, by the reason.
     left_out: dict[str, list[str]] = field(default_factory=dict)
+    # Why `--fail-on-regression` fails, in words; empty if it passes.
+    failed_gates: list[str] = field(default_factory=list)
     # Each run as it was scored here. The JSON report of a comparison leaves these out.
     results: list[RunResult] = field(default_factory=list)
 

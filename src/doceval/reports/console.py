@@ -7,6 +7,7 @@ from itertools import takewhile
 
 from doceval.core.figures import dollars, percent
 from doceval.core.results import Change, Comparison, DocResult, Findings, PastRun, RunResult
+from doceval.core.verdict import MEANINGS
 from doceval.reports import words
 from doceval.reports.layout import text_table, visible
 
@@ -44,8 +45,7 @@ def run_summary(results: list[RunResult], comparison: Comparison | None) -> Iter
 
 
 def _one_run(result: RunResult) -> Iterator[str]:
-    accuracy = percent(result.overall_accuracy)
-    yield f"Overall: {result.fields_correct}/{result.fields_total} fields correct ({accuracy})"
+    yield visible(f"Overall: {words.headline(result)}")
     yield from (f"Successful: {result.successful}  Failed: {result.failed}", "")
     if result.failure_modes:
         yield from ("Failure modes:", *(f"  {mode:<16}: {count}" for mode, count in result.failure_modes.items()), "")
@@ -55,9 +55,14 @@ def _one_run(result: RunResult) -> Iterator[str]:
             "",
         )
     yield from ("In context:", *text_table(words.side_figures(result), left=2), "")
+    if lists := words.lists_table(result, _LISTED):
+        yield from ("Whole items:", *text_table(lists), "")
     if fixes := result.fix_first[:_LISTED]:
         rows = [[fix.field, fix.cause, f"{fix.count:,} wrong", f"{fix.points:.1f} points"] for fix in fixes]
-        yield from ("Fix first:", *text_table(rows, left=2), "")
+        yield from ("Fix first:", *text_table(rows, left=2))
+        for cause in dict.fromkeys(fix.cause for fix in fixes):
+            yield f"  {cause}: {MEANINGS[cause]}. {words.remedy(cause)}".rstrip()
+        yield ""
 
 
 def comparison_summary(comparison: Comparison, with_values: bool = True) -> Iterator[str]:
@@ -74,7 +79,7 @@ def comparison_summary(comparison: Comparison, with_values: bool = True) -> Iter
     if not with_values:
         return
     for change in comparison.changes:
-        yield from _change(change, is_alone=not steps)
+        yield from _change(change, is_alone=len(comparison.changes) == 1)
     first_in_column = {(one.doc, one.column): one for one in reversed(comparison.suspect_labels)}
     if suspects := [one for one in comparison.suspect_labels if first_in_column[one.doc, one.column] is one][
         : 2 * _LISTED

@@ -56,8 +56,9 @@ def write_html(path: Path, results: list[RunResult], comparison: Comparison | No
 
 def _headline(result: RunResult) -> str:
     accuracy = percent(result.overall_accuracy)
+    left_out = f"; {words.left_out_words(result.left_out)}" if result.left_out else ""
     interval = span(result.accuracy_interval)
-    return f"{result.extractor_name} gets {accuracy} of fields right (95% interval {interval})."
+    return f"{result.extractor_name} gets {accuracy} of fields right (95% interval {interval}){left_out}."
 
 
 def _run(result: RunResult, share: int, folder: Path) -> dict[str, Any]:
@@ -65,6 +66,8 @@ def _run(result: RunResult, share: int, folder: Path) -> dict[str, Any]:
     return {
         "result": replace(result, documents=[], errors=words.unpaired(result)[:200], by_field=by_field, record=None),
         "figures": words.side_figures(result)[1:],
+        "headline": words.headline(result),
+        "lists": words.lists_table(result),
         "cautions": words.cautions(result),
         "units": len(result.documents),
         "documents": _choose_documents(result, share, folder),

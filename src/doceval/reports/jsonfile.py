@@ -39,7 +39,10 @@ def _rounded(value: Any, key: str = "") -> Any:
         return value
     if isinstance(value, dict):
         # Below these, the keys are the user's own.
-        return {name: _rounded(item, "" if key in ("by_field", "slices") else name) for name, item in value.items()}
+        return {
+            name: _rounded(item, "" if key in ("by_field", "by_list", "slices") else name)
+            for name, item in value.items()
+        }
     if isinstance(value, list | tuple):
         return [_rounded(item, key) for item in value]
     return round(value, _PLACES.get(key, 4)) if type(value) is float and math.isfinite(value) else value
@@ -61,6 +64,7 @@ def document_object(unit: DocResult, is_function: bool) -> Object:
         "fields": field_objects(unit.fields),
         "fields_correct": unit.fields_correct,
         "fields_total": unit.fields_total,
+        "fields_invented": unit.fields_total - unit.fields_labelled,
         "accuracy": round(unit.accuracy, 4),
         "duration_s": round(unit.duration_s, 2),
         "cost_usd": unit.cost_usd,

@@ -28,12 +28,12 @@ def runs_report(results: list[RunResult], comparison: Comparison | None) -> str:
 def comparison_report(comparison: Comparison) -> str:
     """For a pull request's comment: the verdict first, the detail folded away, and within the size that one takes."""
     opening, *steps = words.verdicts(comparison)
-    lines = ["## Extraction Comparison", "", f"**{prose(opening)}**", ""]
+    lines = ["## Extraction Comparison", "", f"**{prose(opening, 2000)}**", ""]
     lines += [f"{prose(note, 1000)}\n" for note in comparison.notes]
     lines += named_table(words.ranking_table(comparison))
     lines += [f"- {prose(step)}" for step in steps] + [""] * bool(steps)
     for change in comparison.changes:
-        part = list(_change(change, is_alone=not steps))
+        part = list(_change(change, is_alone=len(comparison.changes) == 1))
         if sum(map(len, lines + part)) > _LONGEST_COMMENT:
             lines.append("The other runs' changes are in the JSON and HTML reports.")
             break
@@ -80,7 +80,12 @@ def _run(result: RunResult) -> Iterator[str]:
         yield from named_table(words.variant_table([result]))
     yield from section("## Summary", _summary(result))
     fixes = (
-        [code(fix.field), f"{fix.cause}: {MEANINGS[fix.cause]}", str(fix.count), f"{fix.points:.1f}"]
+        [
+            code(fix.field),
+            f"{fix.cause}: {MEANINGS[fix.cause]}. {prose(words.remedy(fix.cause))}".rstrip(),
+            str(fix.count),
+            f"{fix.points:.1f}",
+        ]
         for fix in result.fix_first[:10]
     )
     yield from section("## Fix First", _table(["Field", "Cause", "Wrong", "Points lost"], fixes, left=2))
@@ -104,6 +109,8 @@ def _run(result: RunResult) -> Iterator[str]:
         "## Field-Level Accuracy", _table(["Field", "", "Accuracy", "95% interval", "Correct", "F1"], fields, left=2)
     )
     yield from section("### Mismatch Examples", _examples(result))
+    if lists := words.lists_table(result):
+        yield from section("## Whole Items", named_table(lists))
     slices = (
         [code(key), code(group.value), str(group.documents), percent(group.accuracy), span(group.accuracy_interval)]
         for key, groups in result.slices.items()
@@ -120,7 +127,8 @@ def _run(result: RunResult) -> Iterator[str]:
 
 def _summary(result: RunResult) -> Iterator[str]:
     accuracy = percent(result.overall_accuracy)
-    yield f"- **Overall accuracy: {accuracy}** ({result.fields_correct}/{result.fields_total} fields correct)"
+    yield f"- **Overall accuracy: {accuracy}**"
+    yield f"- {prose(words.headline(result))}"
     yield from (f"- {name}: {figure}" for name, figure in words.side_figures(result))
     yield f"- Perfect documents: {result.perfect_documents}/{result.successful + result.failed}"
     if result.failed:

@@ -5,6 +5,7 @@ from typing import Any
 
 from doceval.core.figures import dollars, p_value, percent, points, seconds, span
 from doceval.core.results import SIGNIFICANCE, Change, Comparison, Gap, RunResult
+from doceval.core.verdict import REMEDIES
 
 SUSPECT_CAVEAT = "Runs that share code or a model also share mistakes, so read the document before changing a label."
 
@@ -17,7 +18,7 @@ def verdict(gap: Gap) -> str:
     if not gap.difference:
         return f"{gap.b} and {gap.a} score the same ({evidence})."
     opening = f"{gap.b} is {size} {'ahead of' if gap.difference > 0 else 'behind'} {gap.a}"
-    if gap.p_value < SIGNIFICANCE:
+    if gap.p_value <= SIGNIFICANCE:
         return f"{opening}: real if that was the one question ({evidence}), but among so many it may be chance."
     needed = (
         f" About {gap.documents_needed:,} documents would settle a gap of this size." if gap.documents_needed else ""
@@ -25,7 +26,32 @@ def verdict(gap: Gap) -> str:
     return f"{opening}, which may be noise ({evidence}).{needed}"
 
 
+def regressions(comparison: Comparison) -> list[str]:
+    return [
+        sentence
+        for change in comparison.changes
+        for sentence in (verdict(replace(change.gap, real=True)) * change.is_worse, _field_drops(change))
+        if sentence
+    ]
+
+
+def _field_drops(change: Change) -> str:
+    drops = [
+        f"{move.field} ({percent(move.before)} to {percent(move.after)})"
+        for move in change.fields
+        if move.field in change.worse_fields
+    ]
+    return f"{change.gap.b} is really worse than {change.gap.a} in {_some(drops)}." if drops else ""
+
+
 def verdicts(comparison: Comparison) -> list[str]:
+    """The first is the headline, which names every real drop against a baseline."""
+    opening, *steps = _gap_verdicts(comparison)
+    drops = [sentence for sentence in regressions(comparison) if sentence != opening]
+    return [" ".join([opening, *drops[:4]]), *drops[4:], *steps]
+
+
+def _gap_verdicts(comparison: Comparison) -> list[str]:
     """For two runs, their gap. For more: the leader, then each run against the next and the first it clearly beats."""
     if len(comparison.gaps) == 1:
         return [verdict(comparison.gaps[0])]
@@ -37,7 +63,7 @@ def verdicts(comparison: Comparison) -> list[str]:
     gaps = {(gap.a, gap.b): gap for found in comparison.gaps for gap in (found, _reversed(found))}
     for at, run in enumerate(comparison.ranking[:-1]):
         neighbour, *below = (gaps[other.name, run.name] for other in others[at:])
-        clear = [gap for gap in below if gap.p_value < SIGNIFICANCE and not neighbour.real]
+        clear = [gap for gap in below if gap.p_value <= SIGNIFICANCE and not neighbour.real]
         lines += map(verdict, [neighbour, *sorted(clear, key=lambda gap: not gap.real)[:1]])
     return lines
 
@@ -54,6 +80,7 @@ _CAUTIONS = {
         "{count:,} 个值有歧义，按错误计：换一种读法即可匹配。请用 --date-order、--decimal 或字段规则指定读法。",
     ),
     "unscored": ("Output keys with no label, so not scored: {names}", "以下输出字段没有参考答案，未计分：{names}"),
+    "partly": ("Not scored where the label lacks them: {names}", "以下字段在部分文档中没有参考答案，未计分：{names}"),
     "unfilled": ("Labelled, but never in any output: {names}", "以下字段有参考答案，但从未出现在输出中：{names}"),
 }
 
@@ -68,17 +95,27 @@ def cautions(result: RunResult, language: str = "en") -> list[str]:
     unfilled = [name for name, stats in result.by_field.items() if stats.precision is None and stats.recall == 0]
     names = {
         "unpaired": [error["filename"] for error in unpaired(result)],
-        "unscored": list(result.unscored_keys),
+        "unscored": [key for key in result.unscored_keys if key not in result.by_field],
+        "partly": [
+            f"{key} has no label in {count:,} of {result.successful + result.failed:,} documents"
+            for key, count in result.unscored_keys.items()
+            if key in result.by_field
+        ],
         "unfilled": unfilled if result.successful else [],
     }
     counts = {kind: len(found) for kind, found in names.items()} | {
         "ambiguous": result.errors_by_cause.get("ambiguous")
     }
-    return result.notes + [
-        texts[language == "zh"].format(count=counts[kind], names=_some(names.get(kind, [])))
-        for kind, texts in _CAUTIONS.items()
-        if counts[kind]
-    ]
+    left_out = [f"{result.extractor_name}: {left_out_words(result.left_out)}."] if result.left_out else []
+    return (
+        left_out
+        + result.notes
+        + [
+            texts[language == "zh"].format(count=counts[kind], names=_some(names.get(kind, [])))
+            for kind, texts in _CAUTIONS.items()
+            if counts[kind]
+        ]
+    )
 
 
 def _some(names: list[str]) -> str:
@@ -161,3 +198,26 @@ def moves_table(change: Change, is_alone: bool, most: int) -> list[list[str]]:
 def left_out_words(left_out: dict[str, int]) -> str:
     total, reasons = sum(left_out.values()), "; ".join(f"{count:,} {reason}" for reason, count in left_out.items())
     return f"{total:,} labelled {'document was' if total == 1 else 'documents were'} left out ({reasons})"
+
+
+def headline(result: RunResult) -> str:
+    """The credit earned out of the labelled fields, which is the count of right ones unless some were invented."""
+    labelled = result.fields_total - result.fields_invented
+    earned = f"{result.overall_accuracy * labelled:.2f}".rstrip("0").rstrip(".")
+    line = f"{earned}/{labelled} fields correct ({percent(result.overall_accuracy)})"
+    if invented := result.fields_invented:
+        line += f", after a deduction for {invented:,} invented value{'s' * (invented > 1)}"
+    return line + (f"; {left_out_words(result.left_out)}" if result.left_out else "")
+
+
+def lists_table(result: RunResult, most: int | None = None) -> list[list[str]]:
+    """Whole items, the largest lists first. Empty if there are none."""
+    rows = [
+        [name, *map(percent, (one.precision, one.recall, one.f1)), f"{one.labelled:,}", f"{one.predicted:,}"]
+        for name, one in sorted(result.by_list.items(), key=lambda item: -item[1].labelled)
+    ]
+    return [["List", "Precision", "Recall", "F1", "Labelled", "Predicted"], *rows[:most]] if rows else []
+
+
+def remedy(cause: str) -> str:
+    return f"If these are right, use {REMEDIES[cause]}" if cause in REMEDIES else ""

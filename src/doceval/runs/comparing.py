@@ -2,8 +2,8 @@
 
 import os
 from collections import Counter, defaultdict
-from collections.abc import Sequence
-from dataclasses import replace
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 
 from doceval.core.errors import InputError
@@ -11,39 +11,71 @@ from doceval.core.results import Comparison, DocResult, RunResult
 from doceval.core.usercode import import_named, import_own
 from doceval.core.verdict import Verdict
 from doceval.datasets.rows import is_path
+from doceval.reports.words import regressions
 from doceval.runs.evaluating import score_record
 from doceval.runs.history import open_run
 from doceval.runs.project import Inputs, Project, SchemasById, load_project, project_of
 from doceval.runs.record import RunRecord
-from doceval.stats.comparison import compare
 
 _CHANGED = "with different content in different runs"
 
 
-def compare_results(project: Project, results: Sequence[RunResult]) -> Comparison:
-    """The results must all be of this project."""
+def compare_results(
+    project: Project, results: Sequence[RunResult], gated: Sequence[tuple[int, int]] | None = None
+) -> Comparison:
+    """The results must all be of this project. Unless `gated` pairs them otherwise, the first is the baseline."""
+    from doceval.stats.comparison import compare
 
     def agree(unit: DocResult, one: Verdict, other: Verdict) -> bool:
         matcher = project.matcher(unit.id)
         column = matcher.columns.at(one.path)
         return matcher.same(column, matcher.read(column, one.output), matcher.read(column, other.output))
 
-    return compare(results, agree)
+    return compare(results, project.ids, [(0, at) for at in range(1, len(results))] if gated is None else gated, agree)
 
 
-def open_runs(sources: Sequence[Any]) -> list[list[RunRecord]]:
-    """The records of each source. Runs that share a name get their source's as well, or failing that a number."""
-    groups = [open_run(source) for source in sources]
+@dataclass
+class Lineup:
+    """The records to compare, and which of them are judged against which."""
+
+    records: list[RunRecord]
+    # The positions of each baseline and its candidate.
+    gated: list[tuple[int, int]]
+    # The names of baselines that a later run lacks, and of candidates that have no baseline.
+    dropped: list[str]
+    new: list[str]
+
+
+def line_up(sources: Sequence[Any], encoding: str | None) -> Lineup:
+    """Each model and prompt is judged against its namesake in the first source; a lone baseline serves any name."""
+    groups = [open_run(source, encoding) for source in sources]
     records = [record for group in groups for record in group]
     if len(records) < 2:
         raise InputError("a comparison needs at least two runs")
     places = [os.fspath(one) if is_path(one) else "" for one, group in zip(sources, groups, strict=True) for _ in group]
+    first, *later = groups if len(groups) > 1 else [[record] for record in records]
+    baselines = {record.info.name: at for at, record in enumerate(first)}
+    lineup, start = Lineup(records, [], [], []), len(first)
+    for group in later:
+        names = {record.info.name: at for at, record in enumerate(group, start)}
+        start += len(group)
+        if len(first) == 1 and first[0].info.name not in names:
+            lineup.gated += [(0, at) for at in names.values()]
+        else:
+            lineup.gated += [(baselines[name], at) for name, at in names.items() if name in baselines]
+            lineup.new += [name for name in names if name not in baselines]
+            lineup.dropped += [name for name in baselines if name not in names]
+    _tell_apart(records, places)
+    return lineup
+
+
+def _tell_apart(records: list[RunRecord], places: list[str]) -> None:
+    """Runs that share a name get their source's as well, or failing that a number."""
     for hints in (places, range(1, len(records) + 1)):
         counts = Counter(record.info.name for record in records)
         for record, hint in zip(records, hints, strict=True):
             if counts[name := record.info.name] > 1 and hint:
                 record.info = replace(record.info, name=f"{name} ({hint})")
-    return groups
 
 
 def choose_project(records: Sequence[RunRecord], given: Inputs) -> tuple[Project, str]:
@@ -96,7 +128,10 @@ def _with_rules_of(record: RunRecord, given: Inputs) -> Inputs:
     return replace(inputs, schema=schema, import_function=import_own if record.is_report else import_named)
 
 
-def compare_records(project: Project, records: Sequence[RunRecord], labels: str, allow_different: bool) -> Comparison:
+def compare_records(
+    project: Project, lineup: Lineup, labels: str, allow_different: bool, allow_missing: bool
+) -> Comparison:
+    records = lineup.records
     chosen, left_out, changed = _shared_documents(project, records, allow_different)
     reasons = [
         f"{len(ids):,} {reason} ({', '.join(ids[:3])}{', …' * (len(ids) > 3)})" for reason, ids in left_out.items()
@@ -105,13 +140,34 @@ def compare_records(project: Project, records: Sequence[RunRecord], labels: str,
         hint = ". --allow-different pairs documents whose content has changed" * (_CHANGED in left_out)
         raise InputError(f"the runs share no labelled document: {'; '.join(reasons)}{hint}")
     project = replace(project, chosen=chosen)
-    comparison = compare_results(project, [score_record(project, record)[0] for record in records])
+    comparison = compare_results(project, [score_record(project, record)[0] for record in records], lineup.gated)
     comparison.left_out = left_out
     coverage = f"Compared on {len(chosen):,} of {len(project.dataset.ids):,} labelled documents, under {labels}."
     comparison.notes = [coverage + (f" Left out: {'; '.join(reasons)}." if reasons else "")]
     if changed:
         comparison.notes.append(f"Warning: {len(changed):,} documents {_CHANGED} were paired, such as {changed[0]}.")
+    if lineup.new:
+        comparison.notes.append(f"With no baseline of their name, these are not gated: {', '.join(lineup.new)}.")
+    missing = list(_missing(project, lineup, len(left_out.get(_CHANGED, ()))))
+    comparison.notes += [f"Warning: {problem}." for problem in missing]
+    comparison.failed_gates = regressions(comparison)
+    if not allow_missing:
+        comparison.failed_gates += [f"{problem}; --allow-missing accepts that" for problem in missing]
+    if not lineup.gated:
+        comparison.failed_gates.append("no model and prompt has a baseline of its name")
     return comparison
+
+
+def _missing(project: Project, lineup: Lineup, changed: int) -> Iterator[str]:
+    """What a gate did not see of the candidates. A baseline may lack documents that were added since."""
+    for record in (lineup.records[at] for _, at in lineup.gated):
+        lacking = 0 if record.predictions else record.partners(project.dataset).count(None)
+        if lacking := lacking or (sum(record.left_out.values()) if project.dataset is record.labels else 0):
+            yield f"{record.info.name} left out {lacking:,} of the labelled documents"
+    if changed:
+        yield f"the content of {changed:,} of the labelled documents has changed"
+    if lineup.dropped:
+        yield f"the baseline's {', '.join(lineup.dropped)} is not in a later run"
 
 
 def _shared_documents(

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from doceval.core.errors import InputError
+from doceval.core.figures import percent
 from doceval.core.results import RunResult
 from doceval.core.rules import fold_name
 from doceval.reports.words import left_out_words
@@ -54,10 +55,12 @@ def failed_gates(result: RunResult, gates: Sequence[Gate], allow_missing: bool) 
     if gates and result.left_out and not allow_missing:
         yield f"{result.extractor_name}: {left_out_words(result.left_out)}; --allow-missing accepts that"
     for field, least in gates:
-        correct, total = result.fields_correct, result.fields_total
+        found = {"overall accuracy": result.overall_accuracy}
         if field is not None:
-            matching = [stats for name, stats in result.by_field.items() if fold_name(name) == fold_name(field)]
-            correct, total = sum(stats.correct for stats in matching), sum(stats.total for stats in matching)
-        if not total or correct / total < least:
-            subject = field or "overall accuracy"
-            yield f"{result.extractor_name}: {subject} is {correct}/{total}, under {least * 100:g}%"
+            found = {
+                name: stats.accuracy for name, stats in result.by_field.items() if fold_name(name) == fold_name(field)
+            }
+        for subject, accuracy in (found or {str(field): 0.0}).items():
+            # Only the noise of adding shares up is forgiven.
+            if accuracy < least - 1e-12:
+                yield f"{result.extractor_name}: {subject} is {percent(accuracy, 2)}, under {least * 100:g}%"

@@ -77,7 +77,7 @@ def _unit(case: Case, answer: Answer, card: Scorecard) -> DocResult:
     return DocResult(
         case.filename, card.fields, card.fields_correct, card.fields_total, card.accuracy, answer.latency_s or 0.0,
         answer.cost_usd, card.error, case.metadata, case.id, answer.repeat, case.path, case.label, answer,
-        card.unscored, card.fields_labelled,
+        card.unscored, card.fields_labelled, card.lists,
     )  # fmt: skip
 
 

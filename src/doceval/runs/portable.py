@@ -34,7 +34,8 @@ class _Document(msgspec.Struct):
 def record_of(result: RunResult) -> RunRecord:
     if result.record is None:
         raise InputError(f"the result {result.extractor_name!r} has no record, so it can't be scored again")
-    return _record(replace(result.record, name=result.extractor_name), result.documents, "a result")
+    record = _record(replace(result.record, name=result.extractor_name), result.documents, "a result")
+    return replace(record, left_out=result.left_out)
 
 
 def read_report(path: Path) -> list[RunRecord]:
@@ -70,6 +71,7 @@ def _read_run(keys: _Keys, path: Path) -> RunRecord:
         info, documents = own_decoder(RunInfo)(keys["record"]), map(own_decoder(_Document), lines)
     paths = InputPaths(*(one and os.path.normpath(path.resolve().parent / one) for one in astuple(info.paths)))
     record = _record(replace(info, paths=paths, name=decode_own(keys["extractor_name"])), documents, str(path))
+    record.left_out = own_decoder(dict[str, int])(keys.get("left_out", b"{}"))
     record.is_report, record.files = True, [str(path)]
     return record
 

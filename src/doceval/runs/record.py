@@ -31,6 +31,8 @@ class RunRecord:
     source_hashes: dict[str, str] = field(default_factory=dict)
     # A report's own copy of its labels.
     labels: Dataset | None = None
+    # How many labelled documents the run itself left out, by the reason.
+    left_out: dict[str, int] = field(default_factory=dict)
     # For predictions, which are named as loosely as labels, and must cover them all.
     predictions: Entries | None = None
     # Anyone may have written a report, so the code that it names is not run on its word.

@@ -1,4 +1,4 @@
-"""Settle `03/04/2024` and `1.234` by an option, the schema, or what the column's other labels prove."""
+"""What the labels show together: which fields there are, and how to read `03/04/2024` and `1.234` in each."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -22,9 +22,15 @@ class _Proof:
         self.fitting: dict[tuple[str, bool], set[str]] = {}
         self.unsettled: set[str] = set()
         self.columns: dict[str, Column] = {}
+        # The folded names of the fields, and of the objects that hold them; and of the tables.
+        self.names: set[str] = set()
+        self.tables: set[str] = set()
         records = iter(records)
         while batch := list(islice(records, _RECORDS_AT_ONCE)):
             for column, values in by_column(batch, columns):
+                name = fold_name(column.name)
+                self.names.update([name, *(name[:at] for at, char in enumerate(name) if char == ".")])
+                self.tables.add(name.rpartition("[].")[0])
                 for value in filter(_has_mark, {value for value in values if type(value) is str}):
                     self._add(column, value)
 
@@ -54,6 +60,11 @@ class Conventions:
         conventions = Conventions(self._columns, self._labels, rows)
         conventions._of_labels = self._of_labels
         return conventions
+
+    def is_labelled(self, column: Column) -> bool:
+        """Whether any label has this field, or the table of which it is a lone row."""
+        name, proof = fold_name(column.name), self._of_labels
+        return name in proof.names or ("." in name and name.rpartition(".")[0] in proof.tables)
 
     def settle(self, column: Column, choices: dict[str | None, Reading]) -> Reading | None:
         """The one reading that the column allows, if there is one."""

@@ -18,11 +18,12 @@ from doceval.scoring.solver import best_pairs, is_tiny, refuse_if_too_many
 Pairs = list[tuple[int, int]]
 Weigh = Callable[[int, int], int]
 
+# Parting a row from its clear partner can win a few empty cells. In larger tables, that is not looked for.
+_MOST_PAIRS_FOR_EMPTY_CELLS = 1000 * 1000
+
 
 def pair_rows(matcher: Matcher, columns: Columns, labels: list[Object], outputs: list[Object], weigh: Weigh) -> Pairs:
-    """`weigh` counts the right cells of one pair. Rows that have no right cell in common stay unpaired."""
-    if columns.rule.order == "ordered":
-        return [(row, row) for row in range(min(len(labels), len(outputs)))]
+    """`weigh` counts the right cells of one pair, or gives 0 if all of those are empty. Such rows stay unpaired."""
     tables, key = _Tables(matcher, columns, labels, outputs, weigh), columns.rule.key
     if key is None:
         return tables.pair(list(range(len(labels))), list(range(len(outputs))))
@@ -63,6 +64,7 @@ class _Tables:
 
     def pair(self, rows: list[int], others: list[int]) -> Pairs:
         pairs: Pairs = []
+        self._minds_empty_cells = len(rows) * len(others) <= _MOST_PAIRS_FOR_EMPTY_CELLS
         for step in (self._identical, self._anchored, self._anchored, self._solved):
             if not rows or not others:
                 break
@@ -81,10 +83,10 @@ class _Tables:
         )
 
     def _identical(self, rows: list[int], others: list[int]) -> Pairs:
-        """Where equality is transitive, no exchange can improve on pairing two identical rows."""
+        """Where equality is transitive, no exchange can improve on pairing two identical rows that are full."""
         if not all(cells.is_exact for cells in self._cells):
             return []
-        wanted, given = defaultdict[Hashable, list[int]](list), defaultdict[Hashable, list[int]](list)
+        wanted, given = defaultdict[Any, list[int]](list), defaultdict[Any, list[int]](list)
         for groups, members, keys in (
             (wanted, rows, [cells.label_keys for cells in self._cells]),
             (given, others, [cells.output_keys for cells in self._cells]),
@@ -93,8 +95,9 @@ class _Tables:
             for member, signature in zip(members, signatures, strict=False):
                 groups[signature].append(member)
         pairs: Pairs = []
+        is_perfect = all(len(given.get(shared, ())) >= len(twins) for shared, twins in wanted.items())
         for shared, twins in wanted.items():
-            if rivals := given.get(shared):
+            if (rivals := given.get(shared)) and (is_perfect or not self._minds_empty_cells or None not in shared):
                 pairs += zip(
                     *(self._by_content(twins, rivals) if len(twins) != len(rivals) else (twins, rivals)), strict=False
                 )
@@ -105,7 +108,8 @@ class _Tables:
 
         Take any pairing with r-o' and r'-o, and exchange it for r-o and r'-o'. A value that only r and o hold gains
         one cell. One that they share with other rows loses nothing. Where they differ, each loses one cell at most,
-        and only if the other table holds its value. Under a lenient rule, each may lose one.
+        and only if the other table holds its value. Under a lenient rule, each may lose one. Where both are empty, one
+        cell is lost if r' and o' can't pair.
         """
         if any(cells.is_nested for cells in self._cells):
             return []
@@ -117,7 +121,7 @@ class _Tables:
                 askers, holders = _sole_holders(wanted, rows), _sole_holders(given, others)
                 counts.append((cells.label_keys, cells.output_keys, askers, holders))
                 for key, row in askers.items():
-                    if row is not None and (other := holders.get(key)) is not None:
+                    if row is not None and key is not None and (other := holders.get(key)) is not None:
                         votes[row].append(other)
         claims = defaultdict(list)
         for row, candidates in votes.items():
@@ -126,6 +130,8 @@ class _Tables:
             for label_keys, output_keys, askers, holders in counts:
                 if label_keys[row] != output_keys[other]:
                     gain -= (label_keys[row] in holders) + (output_keys[other] in askers)
+                elif label_keys[row] is None and self._minds_empty_cells:
+                    gain -= 1
             if gain >= 0:
                 claims[other].append(row)
         return [(claimants[0], other) for other, claimants in claims.items() if len(claimants) == 1]
@@ -145,8 +151,12 @@ class _Tables:
         refuse_if_too_many(len(rows), len(others))
         is_narrow = len(self._cells) < 256 and not any(cells.is_nested for cells in self._cells)
         weights = np.zeros((len(rows), len(others)), np.uint8 if is_narrow else np.int32)
+        may_pair = np.zeros(weights.shape, bool)
         for cells in self._cells:
-            weights += cells.ceiling(rows, others)
+            weights += (ceiling := cells.ceiling(rows, others))
+            is_filled = np.array([cells.label_keys[row] is not None for row in rows])
+            may_pair[is_filled] |= ceiling[is_filled] > 0
+        weights *= may_pair
         overrated: Counter[int] = Counter()
         while True:
             chosen = best_pairs(weights)

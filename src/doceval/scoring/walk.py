@@ -1,9 +1,10 @@
 """Walk a label and an output together, and give each field its verdict."""
 
+from collections import Counter
+from collections.abc import Callable, Iterable
 from typing import Any
 
-from doceval.core.jsontext import plain
-from doceval.core.results import Scorecard
+from doceval.core.results import ListCount, Scorecard
 from doceval.core.units import Object
 from doceval.core.verdict import (
     HALLUCINATION,
@@ -16,13 +17,13 @@ from doceval.core.verdict import (
     Verdict,
 )
 from doceval.scoring.causes import Neighbours, cause_of
-from doceval.scoring.columns import Column, Columns, align, as_row, flatten, is_table
+from doceval.scoring.columns import Column, Columns, align, cells_of, flatten, is_table
 from doceval.scoring.matching import Matcher
 from doceval.scoring.pairing import pair_rows
-from doceval.values.readings import NOTHING, SCALARS, Reading
+from doceval.scoring.shapes import Rows, as_items, decoded, rows_in, rows_of, with_lone_rows_opened
+from doceval.values.readings import NOTHING, Reading
 
 _OUTCOMES = {MISSED_FIELD: Outcome.MISSED, HALLUCINATION: Outcome.FILLED}
-_JSON_TYPES = SCALARS | {dict, list}
 
 
 def score_output(matcher: Matcher, label: Object, output: Object) -> Scorecard:
@@ -30,14 +31,14 @@ def score_output(matcher: Matcher, label: Object, output: Object) -> Scorecard:
     walk.add_pair(matcher.columns, (), (), flatten(label), flatten(output))
     for verdict, column, wanted, given, neighbours in walk.mismatches:
         verdict.cause = cause_of(matcher, column, verdict, wanted, given, neighbours)
-    return Scorecard(walk.verdicts, walk.unscored, len(walk.verdicts) - walk.unlabelled)
+    return Scorecard(walk.verdicts, walk.unscored, len(walk.verdicts) - walk.unlabelled, None, walk.lists)
 
 
 def score_failure(matcher: Matcher, label: Object, error: str) -> Scorecard:
     """With no output, every field is wrong."""
     walk = _Walk(matcher)
     walk.add_missing(matcher.columns, (), flatten(label), NO_ANSWER)
-    return Scorecard(walk.verdicts, [], len(walk.verdicts), error)
+    return Scorecard(walk.verdicts, [], len(walk.verdicts), error, walk.lists)
 
 
 class _Walk:
@@ -50,27 +51,40 @@ class _Walk:
         self.verdicts: list[Verdict] = []
         self.unscored: list[str] = []
         self.unlabelled = 0
+        self.lists: list[ListCount] = []
         # Causes wait until the end, as a pair of rows may only be on trial.
         self.mismatches: list[tuple[Verdict, Column, Reading, Reading, Neighbours | None]] = []
 
     def add_pair(self, columns: Columns, path: FieldPath, row: FieldPath, label: Object, output: Object) -> None:
-        given, spare = (output, ()) if label.keys() == output.keys() else align(label, output, columns)
+        given, spare = output, list[str]()
+        if label.keys() != output.keys():
+            given, spare = align(label, output := with_lone_rows_opened(label, output), columns)
         matcher, add, neighbours = self.matcher, self.verdicts.append, None
-        tables = []
+        tables: list[tuple[Column, Rows, Rows]] = []
         for key, expected in label.items():
             column, actual = columns[key], given[key]
             kind = type(expected)
-            if expected == actual and kind is type(actual) is not list and column.trusts_identity:
+            if (
+                expected == actual
+                and kind is type(actual) is not list
+                and column.trusts_identity
+                and not column.rule.is_list
+            ):
                 is_filled = (expected[:1] if kind is str else kind) in column.filled
                 outcome = Outcome.RIGHT if is_filled or not matcher.is_empty(column, expected) else Outcome.RIGHT_EMPTY
                 add(Verdict(path + column.path, column.name, expected, actual, row, outcome))
                 continue
             if column.ignored:
                 continue
-            if (kind is list or type(actual) is list) and (table := self._table(column, path, row, expected, actual)):
-                tables.append(table)
-                continue
-            wanted, found = matcher.read(column, expected), matcher.read(column, actual)
+            if kind is list or type(actual) is list or column.rule.is_list:
+                if labels := rows_in(matcher, column, expected):
+                    tables.append(
+                        (column, labels, rows_of(matcher, column.rows, as_items(column, actual, key not in output)))
+                    )
+                    continue
+                wanted, found = self._read_lists(column, expected, actual, tables)
+            else:
+                wanted, found = matcher.read(column, expected), matcher.read(column, actual)
             verdict = Verdict(path + column.path, column.name, expected, actual, row, Outcome.RIGHT)
             add(verdict)
             if mode := matcher.failure_mode(column, expected, actual, wanted, found):
@@ -79,32 +93,57 @@ class _Walk:
                 self.mismatches.append((verdict, column, wanted, found, neighbours))
             elif wanted is NOTHING:
                 verdict.outcome = Outcome.RIGHT_EMPTY
-        for table in tables:
-            self._extend(table)
+        for column, labels, outputs in tables:
+            self._add_rows(column, path + column.path, row + column.path, labels, outputs)
         for key in spare:
-            if columns.declares(key):
+            column = columns[key]
+            is_known = columns.declares(key) or matcher.conventions.is_labelled(column)
+            if is_known and not columns.schema.partial_labels:
                 self._add_invented(columns, path, row, {key: output[key]}, None)
-            elif not columns[key].ignored:
-                self.unscored.append(columns[key].name)
+            elif not column.ignored:
+                self.unscored.append(column.name)
+
+    def _read_lists(
+        self, column: Column, expected: Any, actual: Any, tables: list[tuple[Column, Rows, Rows]]
+    ) -> tuple[Reading, Reading]:
+        """For a field whose label has no rows. Rows in the output join the `tables`, as invented ones."""
+        matcher = self.matcher
+        meant = decoded(actual) if type(expected) is list and not column.rule.function else actual
+        outputs = rows_in(matcher, column, meant)
+        wanted = NOTHING if rows_in(matcher, column, expected) == {} else matcher.read(column, expected)
+        found = NOTHING if outputs == {} else matcher.read(column, meant)
+        if outputs and wanted is NOTHING:
+            tables.append((column, {}, outputs))
+        else:
+            self._count_items(column, wanted, found)
+        return wanted, found
+
+    def _count_items(self, column: Column, wanted: Reading, found: Reading) -> None:
+        if not (column.rule.any_of or column.rule.function):
+            self.lists.append((column.name, *self.matcher.shared_items(column, wanted, found)))
 
     def add_missing(self, columns: Columns, path: FieldPath, label: Object, cause: str) -> None:
         """A label's record that has no partner: all its fields are wrong, the empty ones too."""
-        cells, rows = _cells_and_rows(columns, label)
-        for column, value in cells:
-            outcome = Outcome.MISSED_EMPTY if self.matcher.is_empty(column, value) else Outcome.MISSED
+        cells, tables = self._cells_and_tables(columns, label)
+        for column, value, reading in cells:
+            outcome = Outcome.MISSED_EMPTY if reading is NOTHING else Outcome.MISSED
             self.verdicts.append(
                 Verdict(path + column.path, column.name, value, None, None, outcome, False, MISSED_FIELD, cause)
             )
-        for column, index, inner in rows:
-            self.add_missing(column.rows, (*path, *column.path, index), inner, cause)
+            if type(value) is list or column.rule.is_list:
+                self._count_items(column, reading, NOTHING)
+        for column, rows in tables:
+            self.lists.append((column.name, 0, len(rows), 0))
+            for at, inner in rows.items():
+                self.add_missing(column.rows, (*path, *column.path, at), inner, cause)
 
     def _add_invented(
         self, columns: Columns, path: FieldPath, row: FieldPath, output: Object, cause: str | None
     ) -> None:
         """Values that have no label: the non-empty ones are wrong."""
-        cells, rows = _cells_and_rows(columns, output)
-        for column, value in cells:
-            if (reading := self.matcher.read(column, value)) is not NOTHING:
+        cells, tables = self._cells_and_tables(columns, output)
+        for column, value, reading in cells:
+            if reading is not NOTHING:
                 verdict = Verdict(
                     path + column.path, column.name, None, value, row, Outcome.INVENTED, False, HALLUCINATION, cause
                 )
@@ -112,72 +151,84 @@ class _Walk:
                 self.unlabelled += 1
                 if not cause:
                     self.mismatches.append((verdict, column, NOTHING, reading, None))
-        for column, index, inner in rows:
-            place: FieldPath = *column.path, index
-            self._add_invented(column.rows, path + place, row + place, inner, INVENTED_ROW)
+                if type(value) is list or column.rule.is_list:
+                    self._count_items(column, NOTHING, reading)
+        for column, rows in tables:
+            self._add_rows(column, path + column.path, row + column.path, {}, rows)
+
+    def _cells_and_tables(
+        self, columns: Columns, record: Object
+    ) -> tuple[list[tuple[Column, Any, Reading]], list[tuple[Column, Rows]]]:
+        cells, tables = [], []
+        for key, value in record.items():
+            if (column := columns[key]).ignored:
+                continue
+            if rows := rows_in(self.matcher, column, value):
+                tables.append((column, rows))
+            else:
+                cells.append((column, value, self.matcher.read(column, value) if rows is None else NOTHING))
+        return cells, tables
 
     def _extend(self, other: "_Walk") -> None:
         self.verdicts += other.verdicts
         self.unscored += other.unscored
         self.unlabelled += other.unlabelled
+        self.lists += other.lists
         self.mismatches += other.mismatches
 
-    def _table(self, column: Column, path: FieldPath, row: FieldPath, expected: Any, actual: Any) -> "_Walk | None":
-        """The verdicts on a field's rows, if it is a table."""
-        expected, actual = _plain_items(expected), _plain_items(actual)
-        if column.rule.function:
-            return None
-        table = _Walk(self.matcher)
-        path, row = path + column.path, row + column.path
-        if is_table(expected):
-            table._add_rows(column.rows, path, row, expected, actual if type(actual) is list else [actual])
-            return table
-        if is_table(actual) and self.matcher.is_empty(column, expected):
-            table._add_rows(column.rows, path, row, [], actual)
-            table.unlabelled -= 1
-        return table if table.verdicts else None
+    def _add_rows(self, table: Column, path: FieldPath, row: FieldPath, labels: Rows, outputs: Rows) -> None:
+        columns, tried = table.rows, dict[tuple[int, int], _Walk]()
 
-    def _add_rows(
-        self, columns: Columns, path: FieldPath, row: FieldPath, expected: list[Any], actual: list[Any]
-    ) -> None:
-        labels = list(map(as_row, expected))
-        outputs = list(map(as_row, actual)) if actual != [None] or None in expected else []
-        tried: dict[tuple[int, int], _Walk] = {}
-
-        def weigh(at: int, other: int) -> int:
+        def outcomes(at: int, other: int) -> list[str]:
             if (at, other) not in tried:
                 trial = tried[at, other] = _Walk(self.matcher)
                 trial.add_pair(columns, (*path, at), (*row, other), labels[at], outputs[other])
-            return sum([verdict.match for verdict in tried[at, other].verdicts])
+            return [verdict.outcome for verdict in tried[at, other].verdicts]
 
-        partners = dict(pair_rows(self.matcher, columns, labels, outputs, weigh))
-        for at, label in enumerate(labels):
+        partners = _partners(self.matcher, columns, labels, outputs, outcomes)
+        whole = {}
+        for at, label in labels.items():
             if at not in partners:
                 self.add_missing(columns, (*path, at), label, MISSING_ROW)
-            elif trial := tried.get((at, partners[at])):
+                continue
+            start = len(self.verdicts)
+            if trial := tried.get((at, partners[at])):
                 self._extend(trial)
             else:
                 self.add_pair(columns, (*path, at), (*row, partners[at]), label, outputs[partners[at]])
-        invented = sorted(set(range(len(outputs))).difference(partners.values()))
-        for at, other in enumerate(invented, len(labels)):
+            if all(verdict.match for verdict in self.verdicts[start:]):
+                whole[at] = partners[at]
+        invented = sorted(outputs.keys() - partners.values())
+        for at, other in enumerate(invented, max(labels, default=-1) + 1):
             self._add_invented(columns, (*path, at), (*row, other), outputs[other], INVENTED_ROW)
+        right = len(whole)
+        if len(tried) > 1 and columns.rule.order != "ordered":
+            # The pairing with the most right cells may part two equal rows, which are a right item all the same.
+            parted = self._contents(columns, (labels[at] for at in {at for at, _ in tried} - whole.keys()))
+            rivals = self._contents(columns, (outputs[at] for at in {at for _, at in tried} - set(whole.values())))
+            right += (parted & rivals).total()
+        self.lists.append((table.name, right, len(labels), len(outputs)))
+
+    def _contents(self, columns: Columns, rows: Iterable[Object]) -> Counter[Any]:
+        def content(row: Object) -> Any:
+            cells = ((column.name, self.matcher.read(column, value)) for column, value in cells_of(row, columns))
+            return frozenset(Counter(cell for cell in cells if cell[1] is not NOTHING).items())
+
+        return Counter(content(row) for row in rows if not any(map(is_table, row.values())))
 
 
-def _cells_and_rows(
-    columns: Columns, record: Object
-) -> tuple[list[tuple[Column, Any]], list[tuple[Column, int, Object]]]:
-    """A record's scored values, and the rows of its tables."""
-    cells, rows = [], list[tuple[Column, int, Object]]()
-    for key, value in record.items():
-        if (column := columns[key]).ignored:
-            continue
-        if type(value) is list and is_table(items := _plain_items(value)) and not column.rule.function:
-            rows += [(column, index, as_row(item)) for index, item in enumerate(items)]
-        else:
-            cells.append((column, value))
-    return cells, rows
+def _partners(
+    matcher: Matcher, columns: Columns, labels: Rows, outputs: Rows, outcomes: Callable[[int, int], list[str]]
+) -> dict[int, int]:
+    """For each label row that has one, the output's. Empty cells earn nothing without a right value beside them."""
+    if columns.rule.order == "ordered":
+        found = {at: outcomes(at, at) for at in labels if at in outputs}
+        return {at: at for at, cells in found.items() if Outcome.RIGHT in cells or Outcome.RIGHT_EMPTY not in cells}
+    rows, others = list(labels), list(outputs)
 
+    def weigh(at: int, other: int) -> int:
+        cells = outcomes(rows[at], others[other])
+        return (right := cells.count(Outcome.RIGHT)) and right + cells.count(Outcome.RIGHT_EMPTY)
 
-def _plain_items(value: Any) -> Any:
-    """A list from Python code may hold models or dataclasses as its rows."""
-    return plain(value) if type(value) is list and not _JSON_TYPES.issuperset(map(type, value)) else value
+    pairs = pair_rows(matcher, columns, list(labels.values()), list(outputs.values()), weigh)
+    return {rows[at]: others[other] for at, other in pairs}

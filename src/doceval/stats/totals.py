@@ -3,13 +3,13 @@
 import heapq
 from collections import Counter, defaultdict
 from collections.abc import Sequence
-from operator import attrgetter
+from operator import add, attrgetter
 
 from doceval.core.figures import ratio
-from doceval.core.results import DocResult, FieldStats, Fix, RunResult, Slice, precision_recall_f1
+from doceval.core.results import DocResult, FieldStats, Fix, ListStats, RunResult, Slice, precision_recall_f1
 from doceval.core.units import RunInfo, slice_names
 from doceval.core.verdict import Outcome
-from doceval.stats.intervals import accuracy_interval, pooled
+from doceval.stats.intervals import accuracy_interval, credit, pooled
 from doceval.stats.replies import Sums, add_reply, reply_metrics
 
 _EXAMPLES, _HARDEST, _FIXES = 3, 5, 50
@@ -20,7 +20,27 @@ _RIGHT = (Outcome.RIGHT, Outcome.RIGHT_EMPTY)
 _EMPTY_LABEL = (Outcome.RIGHT_EMPTY, Outcome.MISSED_EMPTY, Outcome.FILLED)
 _column, _outcome = attrgetter("column"), attrgetter("outcome")
 
-Histogram = Counter[tuple[int, int]]
+# A unit's columns, and their outcomes.
+Shape = tuple[tuple[str, ...], tuple[str, ...]]
+Histogram = Counter[tuple[float, int]]
+
+
+def shape_of(unit: DocResult) -> Shape:
+    return tuple(map(_column, unit.fields)), tuple(map(_outcome, unit.fields))
+
+
+def unit_credit(unit: DocResult) -> float:
+    return credit(unit.fields_correct, unit.fields_labelled, unit.fields_total - unit.fields_labelled)
+
+
+def column_counts(shape: Shape) -> dict[str, list[int]]:
+    """For each column of a unit: its cells that are right, labelled and invented."""
+    counts: dict[str, list[int]] = {}
+    for (column, outcome), cells in Counter(zip(*shape, strict=True)).items():
+        count = counts.setdefault(column, [0, 0, 0])
+        count[0] += cells * (outcome in _RIGHT)
+        count[2 if outcome == Outcome.INVENTED else 1] += cells
+    return counts
 
 
 class Totals:
@@ -31,13 +51,15 @@ class Totals:
         self.sums: Sums = defaultdict(int)
         self._documents: Histogram = Counter()
         # Documents with the same outcomes in the same columns are added to the columns together.
-        self._shapes: Counter[tuple[tuple[str, ...], tuple[str, ...]]] = Counter()
+        self._shapes: Counter[tuple[Shape, ...]] = Counter()
         self._unsorted_cells = 0
         self._columns: dict[str, Histogram] = defaultdict(Counter)
         self._outcomes: dict[str, Counter[str]] = defaultdict(Counter)
         self._mismatches: Counter[tuple[str, str, str | None, bool | None]] = Counter()
         self._examples: dict[str, list[dict[str, str | None]]] = defaultdict(list)
         self._slices: dict[str, dict[str, Histogram]] = defaultdict(lambda: defaultdict(Counter))
+        self._losses: dict[tuple[str, str], float] = defaultdict(float)
+        self._lists: dict[str, list[int]] = defaultdict(lambda: [0, 0, 0])
         self._unscored: Counter[str] = Counter()
         # A heap of the negated accuracy and position of the worst units.
         self._hardest: list[tuple[float, int]] = []
@@ -45,15 +67,16 @@ class Totals:
 
     def add(self, units: Sequence[DocResult]) -> None:
         """Add every repeat of one document."""
-        correct, verdicts = 0, []
+        earned: float = 0
+        labelled = 0
         for unit in units:
-            self._add_unit(unit)
-            correct += unit.fields_correct
-            verdicts += unit.fields
-        counts = correct, len(verdicts)
+            self._add_unit(unit, its_credit := unit_credit(unit))
+            earned += its_credit
+            labelled += unit.fields_labelled
+            self._unsorted_cells += unit.fields_total
+        counts = earned, labelled
         self._documents[counts] += 1
-        self._shapes[tuple(map(_column, verdicts)), tuple(map(_outcome, verdicts))] += 1
-        self._unsorted_cells += len(verdicts)
+        self._shapes[tuple(map(shape_of, units))] += 1
         if self._unsorted_cells > _MOST_UNSORTED_CELLS:
             self._add_shapes()
         for key, given in units[0].metadata.items():
@@ -61,11 +84,10 @@ class Totals:
                 if len(self._slices[key]) <= _MOST_SLICES:
                     self._slices[key][name][counts] += 1
 
-    def _add_unit(self, unit: DocResult) -> None:
+    def _add_unit(self, unit: DocResult, earned: float) -> None:
         sums, correct, total = self.sums, unit.fields_correct, unit.fields_total
         sums["accuracies"] += unit.accuracy
-        sums["all_field_cells"] += total
-        sums["labelled"] += unit.fields_labelled
+        sums["all_field_cells"] += unit.fields_labelled
         if unit.cost_usd is not None:
             sums["cost"] += unit.cost_usd
             sums["costed"] += 1
@@ -73,12 +95,14 @@ class Totals:
             self._errors.append({"filename": unit.filename, "error": unit.error})
         else:
             sums["readable_units"] += 1
-            sums["right_cells"] += correct
-            sums["readable_field_cells"] += total
+            sums["credit"] += earned
+            sums["readable_field_cells"] += unit.fields_labelled
             sums["perfect"] += correct == total
             if unit.answer.latency_s is not None:
                 sums["seconds"] += unit.answer.latency_s
                 sums["timed"] += 1
+        for name, *items in unit.lists:
+            self._lists[name] = list(map(add, self._lists[name], items))
         if unit.unscored:
             self._unscored.update(set(unit.unscored))
         if correct < total:
@@ -90,29 +114,33 @@ class Totals:
         sums["units"] += 1
 
     def _add_mismatches(self, unit: DocResult) -> None:
+        loss = unit.fields_labelled / unit.fields_total
         for verdict in unit.fields:
             if mode := verdict.failure_mode:
                 self._mismatches[verdict.column, mode, verdict.cause, verdict.in_source] += 1
+                self._losses[verdict.column, verdict.cause or mode] += loss
                 if len(examples := self._examples[verdict.column]) < _EXAMPLES:
                     values = {"expected": verdict.expected, "actual": verdict.actual, "failure_mode": mode}
                     examples.append({"doc": unit.filename, **values, "cause": verdict.cause})
 
     def _add_shapes(self) -> None:
-        for shape, documents in self._shapes.items():
-            counts: dict[str, list[int]] = {}
-            for (column, outcome), cells in Counter(zip(*shape, strict=True)).items():
-                self._outcomes[column][outcome] += cells * documents
-                count = counts.setdefault(column, [0, 0])
-                count[0] += cells if outcome in _RIGHT else 0
-                count[1] += cells
-            for column, (correct, total) in counts.items():
-                self._columns[column][correct, total] += documents
+        for shapes, documents in self._shapes.items():
+            sums: dict[str, tuple[float, int]] = {}
+            for shape in shapes:
+                for (column, outcome), cells in Counter(zip(*shape, strict=True)).items():
+                    self._outcomes[column][outcome] += cells * documents
+                for column, (right, labelled, invented) in column_counts(shape).items():
+                    earned, size = sums.get(column, (0, 0))
+                    # Values in a column that the label lacks count as one wrong field.
+                    sums[column] = earned + credit(right, labelled, invented), size + max(labelled, 1)
+            for column, counts in sums.items():
+                self._columns[column][counts] += documents
         self._shapes.clear()
         self._unsorted_cells = 0
 
     def result(self, info: RunInfo, documents: Sequence[DocResult], unpaired: list[dict[str, str]]) -> RunResult:
         self._add_shapes()
-        correct, total = pooled(self._documents)
+        earned, labelled = pooled(self._documents)
         sums, cases = self.sums, self._documents.total()
         modes, causes, fixes = Counter[str](), Counter[str](), Counter[tuple[str, str]]()
         in_source = Counter[bool | None]()
@@ -124,20 +152,21 @@ class Totals:
             in_source[found] += count
             by_field[column].failure_modes[mode] = by_field[column].failure_modes.get(mode, 0) + count
         outcomes = sum(self._outcomes.values(), Counter[str]())
+        costliest = sorted(fixes, key=lambda key: -self._losses[key])[:_FIXES]
         precision, recall, f1 = precision_recall_f1(outcomes)
         free = sum(
             found[one] for column, found in self._outcomes.items() if "[]." not in column for one in _EMPTY_LABEL
         )
-        free += sums["labelled"] - total + outcomes[Outcome.INVENTED]
         return RunResult(
             run_id=info.id,
             extractor_name=info.name,
             total_documents=cases,
             successful=sums["readable_units"],
             failed=len(self._errors),
-            fields_correct=correct,
-            fields_total=total,
-            overall_accuracy=ratio(correct, total) or 0.0,
+            fields_correct=sum(outcomes[one] for one in _RIGHT),
+            fields_total=outcomes.total(),
+            fields_invented=outcomes[Outcome.INVENTED],
+            overall_accuracy=ratio(earned, labelled) or 0.0,
             failure_modes=dict(modes.most_common()),
             by_field=by_field,
             total_cost_usd=sums.get("cost"),
@@ -145,38 +174,43 @@ class Totals:
             documents=documents,
             errors=unpaired + self._errors,
             accuracy_interval=accuracy_interval(self._documents),
-            answered_accuracy=ratio(sums["right_cells"], sums["readable_field_cells"]),
+            answered_accuracy=ratio(sums["credit"], sums["readable_field_cells"]),
             mean_document_accuracy=ratio(sums["accuracies"], sums["units"]) or 0.0,
             precision=precision,
             recall=recall,
             f1=f1,
-            empty_baseline=ratio(free, sums["labelled"]) or 0.0,
+            empty_baseline=ratio(free, labelled) or 0.0,
             mean_latency_s=ratio(sums["seconds"], sums["timed"]),
             repeats=len(info.repeats),
             perfect_documents=sums["perfect"],
             hardest=[-position for _, position in sorted(self._hardest, reverse=True)],
             errors_by_cause=dict(causes.most_common()),
-            fix_first=[Fix(*key, count, 100 * count / total) for key, count in fixes.most_common(_FIXES)],
+            fix_first=[Fix(*key, fixes[key], 100 * self._losses[key] / max(labelled, 1)) for key in costliest],
             slices={key: _slices(groups) for key, groups in self._slices.items() if 0 < len(groups) <= _MOST_SLICES},
             wrong_values_in_source=in_source[True],
             wrong_values_not_in_source=in_source[False],
             unscored_keys=dict(sorted(self._unscored.items(), key=lambda item: (-item[1], item[0]))),
             reply_metrics=reply_metrics(sums) if self._with_replies else None,
             record=info,
+            by_list={name: _list_stats(*items) for name, items in self._lists.items() if any(items)},
         )
 
     def _field_stats(self, column: str) -> FieldStats:
-        histogram = self._columns[column]
-        figures = accuracy_interval(histogram), *precision_recall_f1(self._outcomes[column])
-        correct, total = pooled(histogram)
-        return FieldStats(correct, total, {}, self._examples[column], *figures)
+        histogram, outcomes = self._columns[column], self._outcomes[column]
+        correct, accuracy = sum(outcomes[one] for one in _RIGHT), ratio(*pooled(histogram)) or 0.0
+        figures = accuracy_interval(histogram), *precision_recall_f1(outcomes)
+        return FieldStats(correct, outcomes.total(), {}, self._examples[column], accuracy, *figures)
+
+
+def _list_stats(right: int, labelled: int, predicted: int) -> ListStats:
+    figures = ratio(right, predicted), ratio(right, labelled), ratio(2 * right, labelled + predicted)
+    return ListStats(*figures, right, labelled, predicted)
 
 
 def _slices(groups: dict[str, Histogram]) -> list[Slice]:
     slices = []
     for value, histogram in groups.items():
-        correct, total = pooled(histogram)
-        slices.append(
-            Slice(value, histogram.total(), correct, total, ratio(correct, total) or 0.0, accuracy_interval(histogram))
-        )
+        earned, labelled = pooled(histogram)
+        accuracy = ratio(earned, labelled) or 0.0
+        slices.append(Slice(value, histogram.total(), earned, labelled, accuracy, accuracy_interval(histogram)))
     return sorted(slices, key=lambda group: (group.accuracy, group.value))

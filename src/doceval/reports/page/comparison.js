@@ -38,15 +38,15 @@ function showComparison(comparison) {
       section("ranking", "Ranking", "Accuracy with its 95% interval. Gaps are tested in pairs, so intervals may overlap where a gap is real.", ranking.map(standing), axis(scale), steps.length > 0 && h("details", {}, h("summary", {}, "The gaps in words"), steps)),
       tradeOff(ranking, scale),
     ),
-    section(
-      "changes", "What changed", ["Against ", value(changes[0].gap.a), ", in points of accuracy. Verdicts allow for the number of fields tested, so an interval can miss zero and still be noise."],
+    changes.length > 0 && section(
+      "changes", "What changed", ["Against its baseline, in points of accuracy. Verdicts allow for the number of fields tested, so an interval can miss zero and still be noise."],
       changes.length > 1 && picker("Run to compare", changes.map((change, at) => [at, change.gap.b]), 0, (at) => showChange(changes[at], report.changeVerdicts[at])),
       h("div", { id: "change" }),
     ),
     comparison.suspect_label_count > 0 &&
       section("suspects", "Suspect labels", `${count(comparison.suspect_label_count)} values where most runs agree with each other against the label. ${report.suspectCaveat}`, table(["Document", "Field", "Label", "Runs say", "Agreeing"], comparison.suspect_labels, suspect, 8)),
   );
-  showChange(changes[0], report.changeVerdicts[0]);
+  if (changes.length > 0) showChange(changes[0], report.changeVerdicts[0]);
 }
 
 function showChange(change, verdict) {

@@ -13,14 +13,14 @@ function showRun(run) {
     showMismatches(run, filter);
     goTo("mismatches");
   };
-  const accuracyRow = (name, { correct, total, accuracy_interval: interval }, scale, filter) =>
-    row(name, dot(correct / total, interval, scale), [percent(correct / (total || 1)), soft(` of ${count(total)}`)], `95% interval ${span(interval)}`, open(filter));
+  const accuracyRow = (name, { accuracy, total, accuracy_interval: interval }, scale, filter) =>
+    row(name, dot(accuracy, interval, scale), [percent(accuracy), soft(` of ${count(total)}`)], `95% interval ${span(interval)}`, open(filter));
 
-  const fields = Object.entries(result.by_field).sort(([, a], [, b]) => a.accuracy_interval[1] - b.accuracy_interval[1] || a.correct / a.total - b.correct / b.total);
+  const fields = Object.entries(result.by_field).sort(([, a], [, b]) => a.accuracy_interval[1] - b.accuracy_interval[1] || a.accuracy - b.accuracy);
   const fieldScale = accuracyScale(fields.map(([, stats]) => stats.accuracy_interval));
   const causes = Object.entries(result.errors_by_cause);
   const fix = (one) =>
-    row([value(one.field), h("div", { class: "soft" }, spaced(one.cause))], bar(one.count / result.fix_first[0].count), [one.points.toFixed(1), soft(" points")], report.meanings[one.cause], open({ field: one.field, cause: one.cause }));
+    row([value(one.field), h("div", { class: "soft" }, spaced(one.cause))], bar(one.points / result.fix_first[0].points), [one.points.toFixed(1), soft(" points")], report.meanings[one.cause], open({ field: one.field, cause: one.cause }));
   const cause = ([name, number]) => row(spaced(name), bar(number / causes[0][1]), [count(number), soft(` · ${Math.round((100 * number) / wrong)}%`)], report.meanings[name], open({ cause: name }));
   const sliceScale = accuracyScale(Object.values(result.slices).flatMap((groups) => groups.map((group) => group.accuracy_interval)));
   const slice = ([key, groups]) =>
@@ -35,11 +35,11 @@ function showRun(run) {
   put(
     document.getElementById("run"),
     report.comparison && h("div", { id: "details", class: "controls picker", tabindex: -1, style: "scroll-margin-top:64px" }, h("h2", {}, "In detail"), picker("Run to show", names, result.extractor_name, switchRun)),
-    h("p", { class: "soft" }, `${count(result.fields_correct)} of ${count(result.fields_total)} fields right in ${count(result.total_documents)} documents`, result.repeats > 1 && ` × ${result.repeats} repeats`, ` · run ${result.run_id}`),
+    h("p", { class: "soft" }, `${run.headline} · ${count(result.total_documents)} documents`, result.repeats > 1 && ` × ${result.repeats} repeats`, ` · run ${result.run_id}`),
     h(
       "div",
       { class: "tiles" },
-      tile("Accuracy", percent(result.fields_correct / (result.fields_total || 1)), open({})),
+      tile("Accuracy", percent(result.overall_accuracy), open({})),
       result.failed > 0 && tile("Failed", count(result.failed), open({ cause: "no_answer" })),
       run.figures.map(([label, figure]) => tile(label, figure)),
       result.total_cost_usd !== null && tile("Cost", dollars(result.total_cost_usd)),
@@ -59,6 +59,7 @@ function showRun(run) {
       section("fields", "Fields", "Accuracy with its 95% interval. The most surely bad come first.", rows(fields, ([name, stats]) => accuracyRow(value(name), stats, fieldScale, { field: name }), 20), axis(fieldScale)),
       Object.keys(result.slices).length > 0 && section("slices", "Slices", "Accuracy by the labels' metadata.", rows(Object.entries(result.slices), slice, 6), axis(sliceScale)),
     ),
+    run.lists.length > 0 && section("lists", "Whole items", "A row counts only if all its cells are right.", table(run.lists[0], run.lists.slice(1), (cells) => cells.map(value))),
     section(
       "mismatches", "Mismatches",
       isCapped

@@ -1,0 +1,91 @@
+"""What one run does differently from its baseline: the fields that moved, and the values fixed and broken."""
+
+from collections import Counter, defaultdict
+from collections.abc import Hashable, Sequence
+from functools import cached_property
+
+from doceval.core.results import SIGNIFICANCE, Change, DocResult, FieldMove, Gap, RunResult, ValueChange
+from doceval.core.verdict import INVENTED_ROW, Verdict
+from doceval.stats.gaps import FEWEST_CHANGED, Changes, adjusted_p_values, p_value, p_worse
+from doceval.stats.intervals import credit
+from doceval.stats.totals import column_counts, shape_of, unit_credit
+
+MOST_LISTED = 500
+
+
+class Document:
+    """Every repeat of one document in one run. Credit is the mean over them."""
+
+    def __init__(self, repeats: Sequence[DocResult]) -> None:
+        self.repeats, self.name = repeats, repeats[0].filename
+        self.credit = sum(map(unit_credit, repeats)) / len(repeats)
+        self.failed = sum(unit.error is not None for unit in repeats) / len(repeats)
+        self.labelled: dict[str, int] = {}
+        self.credits: dict[str, float] = defaultdict(float)
+        self.wrong: dict[Hashable, list[Verdict]] = {}
+        for unit in repeats:
+            for column, (right, labelled, invented) in column_counts(shape_of(unit)).items():
+                self.labelled[column] = labelled
+                # Values in a column that the label lacks cost one field.
+                self.credits[column] += (credit(right, labelled, invented) if labelled else -1) / len(repeats)
+            seen = Counter[Hashable]()
+            for verdict in unit.fields:
+                if not verdict.match:
+                    key: Hashable = verdict.path
+                    if verdict.cause == INVENTED_ROW:
+                        # It has no place in the label, so it is known by its value, and by which such cell it is.
+                        seen[key := (verdict.column, verdict.actual)] += 1
+                        key = key, seen[key]
+                    self.wrong.setdefault(key, []).append(verdict)
+
+    def column_credit(self, column: str) -> float:
+        """A failure is no better than inventing, even in a column that the label lacks."""
+        return self.credits.get(column, 0) - (0 if self.labelled.get(column) else self.failed)
+
+    @cached_property
+    def right_values(self) -> dict[Hashable, Verdict]:
+        return {verdict.path: verdict for unit in self.repeats for verdict in unit.fields if verdict.match}
+
+
+class Pairing:
+    """A candidate against its baseline, a document at a time."""
+
+    def __init__(self, baseline: RunResult, candidate: RunResult) -> None:
+        self._runs = baseline, candidate
+        self._columns: dict[str, Changes] = defaultdict(lambda: Changes(baseline.total_documents))
+        self._counts = Counter[bool]()
+        self._values: dict[bool, list[ValueChange]] = {True: [], False: []}
+
+    def add(self, position: int, before: Document, after: Document) -> None:
+        for column, labelled in (before.labelled | after.labelled).items():
+            change = after.column_credit(column) - before.column_credit(column)
+            self._columns[column].add(position, change, labelled or 1)
+        for is_fixed, worse, better in ((True, before, after), (False, after, before)):
+            for key, verdicts in worse.wrong.items():
+                # With repeats, a value changed if it is wrong in a different share of them.
+                if len(verdicts) * len(better.repeats) > len(better.wrong.get(key, ())) * len(worse.repeats):
+                    self._counts[is_fixed] += 1
+                    if len(self._values[is_fixed]) < MOST_LISTED:
+                        wrong, right = verdicts[0], better.right_values.get(key)
+                        values = [wrong.actual, right.actual if right else ""][:: 1 if is_fixed else -1]
+                        self._values[is_fixed].append(ValueChange(before.name, wrong.field, wrong.expected, *values))
+
+    def finish(self, gap: Gap, overall: Changes, candidates: int) -> Change:
+        """The gate's levels are shared among the `candidates`."""
+        tested = {name: one for name, one in self._columns.items() if one.changed >= FEWEST_CHANGED}
+        adjusted = dict(zip(tested, adjusted_p_values([one.change for one in tested.values()]), strict=True))
+        moved = [name for name, one in self._columns.items() if one.total]
+        moved.sort(key=lambda name: (adjusted.get(name, 1), -abs(self._columns[name].total), name))
+        moves = [self._move(name, adjusted.get(name, 1.0)) for name in moved[:MOST_LISTED]]
+        level = SIGNIFICANCE / candidates
+        worse = [name for name in moved if adjusted.get(name, 1) <= level and self._columns[name].total < 0]
+        counts, values = self._counts, self._values
+        is_worse = p_worse(overall.change) <= level / 2
+        return Change(gap, moves, counts[True], counts[False], values[True], values[False], is_worse, worse)
+
+    def _move(self, name: str, adjusted: float) -> FieldMove:
+        column = self._columns[name]
+        # A run with no verdict in a column had no label there, and invented nothing.
+        before, after = (run.by_field[name].accuracy if name in run.by_field else 1.0 for run in self._runs)
+        figures = column.difference, column.interval(), p_value(column.change), adjusted
+        return FieldMove(name, before, after, *figures, adjusted <= SIGNIFICANCE)
