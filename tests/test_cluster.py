@@ -5,6 +5,8 @@ import sys
 import pytest
 from conftest import Folder, wait_for
 
+import doceval
+
 EXTRACTOR = """
 import os, time
 from helper import read
@@ -72,3 +74,22 @@ def test_a_cluster_gives_the_local_report_even_when_a_worker_is_killed(folder, c
     folder.write("c.json", {"command": [sys.executable, "model.py"]})
     flags = f"--adapter command --adapter-config c.json --prompts prompt.txt --scheduler {address}"
     assert "30/30 fields" in folder.run(f"doceval run --docs docs --labels labels.jsonl {flags}")
+
+
+def test_a_run_resumes_on_a_cluster_and_stops_once_it_has_no_workers(folder, cluster, monkeypatch):
+    _, address, start_workers = cluster
+    _, *workers = start_workers().values()
+    folder.documents(30)
+    folder.write("mine.py", "def extract(data, path):\n    return {'n': int(data)}\n")
+    monkeypatch.chdir(folder.path)
+    options = {"docs": "docs", "labels": "labels.jsonl", "run_dir": "run"}
+    doceval.run("mine:extract", limit=2, **options)
+
+    def kill_workers(event):
+        if getattr(event, "was_called", False):
+            monkeypatch.setattr("doceval.extractors.cluster._CONNECT_SECONDS", 1)
+            for worker in workers:
+                worker.kill()
+
+    stopped = doceval.run("mine:extract", scheduler=address, progress=kill_workers, **options)
+    assert (stopped.stop_reason, stopped.counts["skipped"]) == ("the cluster has had no workers for 1 s", 2)

@@ -104,6 +104,29 @@ def test_an_interrupted_run_resumes_and_leaves_no_process(folder, ending):
     assert folder.json("r.json")["total_cost_usd"] == 0.06
 
 
+def test_a_full_disk_prints_the_command_that_resumes(folder):
+    resource = pytest.importorskip("resource")
+    folder.documents(60)
+    folder.write("mine.py", LOGGED % "time.sleep(0.012)")
+    output = folder.run(RUN, 2, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (200_000, 200_000)))
+    assert "saved answers were reused" in folder.run(output.partition("To resume:\n")[2].splitlines()[0])
+
+
+def test_an_interrupted_fresh_run_resumes_and_does_not_start_afresh(folder):
+    folder.documents(3)
+    folder.write("mine.py", LOGGED % "time.sleep(0.03)\n    while n == 1 and os.path.exists('hang'): time.sleep(0.02)")
+    folder.run(f"{RUN} --run-dir kept")
+    folder.write("hang", "")
+    process = folder.start(f"{RUN} --fresh --run-dir kept")
+    assert any("d00.txt" in line for line in process.stdout)
+    wait_for(lambda: len(calls(folder)) == 5)
+    process.send_signal(signal.SIGINT)
+    resume = process.communicate()[1].partition("To resume:\n")[2].splitlines()[0]
+    (folder / "hang").unlink()
+    folder.run(resume)
+    assert calls(folder) == [0, 1, 2, 0, 1, 1, 2]
+
+
 def test_only_a_named_folder_is_reused_and_only_for_unchanged_documents(folder):
     folder.documents(2)
     folder.write("mine.py", LOGGED % "")

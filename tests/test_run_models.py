@@ -210,7 +210,7 @@ def test_a_hopeless_run_stops_at_once(folder, service, project, reply, reason):
     assert len(service.requests) <= 16
 
 
-def test_a_model_that_never_answered_leaves_the_report_once_it_leaves_the_config(folder, service, project):
+def test_a_model_that_never_answered_is_left_out_aloud_once_it_leaves_the_config(folder, service, project):
     project(2, model="misspelt")
     service.respond = lambda request: service.answer(request) if request.body["model"] == "m" else (404, {}, {})
     folder.run(OPENAI, 1)
@@ -218,6 +218,9 @@ def test_a_model_that_never_answered_leaves_the_report_once_it_leaves_the_config
     project(2)
     folder.run(OPENAI)
     assert [variant["model"] for variant in summary(folder)["variants"]] == ["m"]
+    assert "misspelt × plain was run in this folder but got no answers" in folder.run(f"{EVALUATE} --fail-under 0.9", 1)
+    assert folder.json("out/report.json")["left_out"] == {"for misspelt × plain, which got no answers": 2}
+    folder.run(f"{EVALUATE} --fail-under 0.9 --allow-missing")
 
 
 def test_an_echoed_key_is_in_no_file_and_no_output(folder, service, project):
@@ -323,6 +326,16 @@ def test_commands_answer_fail_and_time_out_without_leaving_children(folder, proj
     output = folder.run(f"{RUN} command --network-retries 0", 1)
     assert counts(output) == {"answered": 1, "network_error": 2, "content_error": 1}
     assert "exit status 1: broken" in output
+    wait_for(lambda: is_gone(folder.text("pid").strip()))
+
+
+@pytest.mark.parametrize("ending", [signal.SIGHUP, signal.SIGKILL])
+def test_a_closed_terminal_or_a_kill_leaves_no_command(folder, project, ending):
+    project(1, command=["sh", "-c", "sleep 600 & echo $! > pid; wait"])
+    process = folder.start(f"{RUN} command", preexec_fn=lambda: signal.signal(signal.SIGHUP, signal.SIG_DFL))
+    wait_for(lambda: (folder / "pid").exists() and folder.text("pid"))
+    process.send_signal(ending)
+    assert ("To resume" in process.communicate()[1]) == (ending == signal.SIGHUP)
     wait_for(lambda: is_gone(folder.text("pid").strip()))
 
 

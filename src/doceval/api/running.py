@@ -52,6 +52,7 @@ def run(
     decimal: str | None = None,
     encoding: str | None = None,
     run_dir: PathLike | None = None,
+    fresh: bool = False,
     save: bool = True,
     score: bool = True,
     output: PathLike | None = None,
@@ -70,6 +71,7 @@ def run(
     paths, lists of rows, dicts by id, or DataFrames.
 
     With no labels, or with `score=False`, the answers are only saved. With `save=False` they are only scored.
+    With `fresh=True` no saved answer is reused, and none is destroyed.
     `progress` is True for a bar, or a function that gets each event. Once `cancel` is set, no new call starts.
     """
     if (extractor is None) == (adapter is None) or (adapter is None and (adapter_config or prompts)):
@@ -90,7 +92,7 @@ def run(
             log.warning("with no labels there is no score, so no Markdown or HTML report is written")
             reports.markdown = reports.html = None
         if function:
-            jobs = [function_job(project, extractor, function)]
+            jobs = [function_job(project, extractor, function, stack if save else None)]
         else:
             jobs = model_jobs(project, adapter, adapter_config, prompts, language, calling, stack)
         folder = None if run_dir is None else Path(run_dir)
@@ -104,7 +106,7 @@ def run(
         saved_in = str(opened.path) if opened else None
         if listener:
             listener(RunStarted([info.name for info in infos], len(project), repeats, saved_in, with_labels))
-        running = Run(project, opened, with_labels, listener, cancel)
+        running = Run(project, opened, with_labels, listener, cancel, fresh)
         results = running.collect(jobs, infos, max_cost)
     comparison = compare_results(project, results) if with_labels and len(results) > 1 else None
     reports.write(results, comparison)

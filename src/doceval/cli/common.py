@@ -47,6 +47,12 @@ class _Warnings(logging.Handler):
             warn(record.getMessage())
 
 
+def _hang_up(number: int, frame: object) -> None:
+    """A closing terminal may signal twice, and the second must not cut short the ending of children."""
+    signal.signal(number, signal.SIG_IGN)
+    raise KeyboardInterrupt
+
+
 class Commands(click.Group):
     def main(self, *args: Any, **kwargs: Any) -> Any:
         for stream in (sys.stdout, sys.stderr):
@@ -57,6 +63,9 @@ class Commands(click.Group):
     def invoke(self, ctx: click.Context) -> Any:
         with contextlib.suppress(ValueError):
             signal.signal(signal.SIGTERM, signal.default_int_handler)
+            # Under nohup it is ignored, and stays so.
+            if sys.platform != "win32" and signal.getsignal(signal.SIGHUP) == signal.SIG_DFL:
+                signal.signal(signal.SIGHUP, _hang_up)
         log, handler = logging.getLogger("doceval"), _Warnings()
         log.addHandler(handler)
         try:

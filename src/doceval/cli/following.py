@@ -5,7 +5,8 @@ import os
 import shlex
 import subprocess
 import sys
-from contextlib import closing
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -60,22 +61,27 @@ class _Follower:
         if self._bar:
             self._bar.close()
 
+    @contextmanager
+    def resumable(self) -> Iterator[None]:
+        try:
+            yield
+        except (KeyboardInterrupt, InputError, OSError):
+            self.say_how_to_resume()
+            raise
+
     def say_how_to_resume(self) -> None:
         if self.started:
             program = Path(sys.argv[0])
             command = [sys.executable, "-m", program.parent.name] if program.name == "__main__.py" else [program.stem]
-            command += sys.argv[1:] + ([] if self._given["run_dir"] else ["--run-dir", str(self.started.run_dir)])
+            command += [argument for argument in sys.argv[1:] if argument != "--fresh"]
+            command += [] if self._given["run_dir"] else ["--run-dir", str(self.started.run_dir)]
             join = subprocess.list2cmdline if os.name == "nt" else shlex.join
             say(["The answers so far are saved. To resume:", f"  {join(command)}"], err=True)
 
 
 def _run(given: dict[str, Any], follower: _Follower) -> Evaluation:
-    try:
-        with closing(follower):
-            evaluation = doceval.run(**given, progress=follower)
-    except (KeyboardInterrupt, InputError, OSError):
-        follower.say_how_to_resume()
-        raise
+    with follower.resumable(), closing(follower):
+        evaluation = doceval.run(**given, progress=follower)
     if evaluation.stop_reason:
         warn(evaluation.stop_reason, "Stopped")
         follower.say_how_to_resume()
@@ -85,10 +91,16 @@ def _run(given: dict[str, Any], follower: _Follower) -> Evaluation:
 def run_only(given: dict[str, Any]) -> int:
     evaluation = _run(given | {"score": False}, _Follower(given, with_lines=False, with_bar=True))
     say(json.dumps(evaluation.counts))
+    _say_notes(evaluation, err=True)
     failed = evaluation.counts["network_error"] + evaluation.counts["content_error"]
     if failed and not evaluation.stop_reason:
         _warn_of_failures(evaluation)
     return int(bool(evaluation.stop_reason or failed))
+
+
+def _say_notes(evaluation: Evaluation, *, err: bool = False) -> None:
+    notes = dict.fromkeys(note for result in evaluation.results for note in result.notes)
+    say((f"Note: {visible(note)}" for note in notes), err=err)
 
 
 def _warn_of_failures(evaluation: Evaluation) -> None:
@@ -102,17 +114,19 @@ def run_and_report(given: dict[str, Any]) -> int:
     evaluation = _run(given, follower)
     results, markdown = evaluation.results, given["output"]
     if not is_quiet:
-        say(f"{skipped:,} saved answers were reused.\n" if (skipped := evaluation.counts["skipped"]) else "")
+        say("")
     if follower.started and follower.started.with_labels:
         if markdown is None:
             markdown = Path(f"eval-report-{results[0].run_id.partition('.')[0]}.md")
-            write_text(markdown, runs_report(results, evaluation.comparison))
+            with follower.resumable():
+                write_text(markdown, runs_report(results, evaluation.comparison))
         say(run_summary(results, evaluation.comparison))
     else:
         markdown = given["html_out"] = None
         for result in results:
             counts = f"{result.successful:,} outputs saved as {result.run_id}; {result.failed:,} failed"
             say(visible(f"{result.extractor_name}: {counts}."))
+        _say_notes(evaluation)
         say("There are no labels, so nothing was scored. Once there are, use: doceval compare RUN RUN --labels LABELS")
         if not evaluation.passed and not evaluation.stop_reason:
             _warn_of_failures(evaluation)

@@ -35,6 +35,7 @@ def _calling_options(retries: int) -> Callable[[F], F]:
             help=f"For APIs and commands. Default: {retries}.",
         ),
         click.option("--max-cost", type=click.FloatRange(min=0), metavar="USD", help="Stop before the run costs more."),
+        click.option("--fresh", is_flag=True, help="Ask again, and reuse no saved answer. None is destroyed."),
         language_option,
     )
 

@@ -72,9 +72,10 @@ class Task(Struct, array_like=True):
     prompt: str = ""
     # False for a text from a dataset, whose `path` is its id.
     is_file: bool = True
+    prompt_hash: str = ""
 
     def answer(self, **facts: Any) -> "Answer":
-        return Answer(self.case_id, self.repeat, self.source_hash, **facts)
+        return Answer(self.case_id, self.repeat, self.source_hash, prompt_hash=self.prompt_hash, **facts)
 
 
 @dataclass(frozen=True)
@@ -105,6 +106,8 @@ class Answer(Struct, array_like=True):
     input_units: int | None = None
     output_units: int | None = None
     attempts: int = 1
+    # Of the prompt as it was sent. Empty for a function, an import, and format 1.
+    prompt_hash: str = ""
 
     @property
     def is_final(self) -> bool:

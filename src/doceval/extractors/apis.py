@@ -33,7 +33,7 @@ from doceval.core.units import (
 from doceval.extractors.base import Deliver, RunStopped, backoff
 from doceval.extractors.prices import cost_of, has_price
 from doceval.extractors.protocols import PROTOCOLS, request_settings
-from doceval.extractors.secrets import SECRET_NAME, Redactor
+from doceval.extractors.secrets import SECRET_NAME, Redactor, is_credential
 from doceval.extractors.throttle import Throttle
 
 DEFAULT_CONCURRENCY = 16
@@ -74,9 +74,13 @@ class ApiExtractor:
         key = os.environ.get(config.api_key_env or "", "").strip()
         headers = {"Content-Type": "application/json"} | self._protocol.headers(key) | config.extra_headers
         self._headers = {name.lower(): value for name, value in headers.items()}
-        keys = [value.split()[-1] for name, value in headers.items() if SECRET_NAME.search(name) and value.strip()]
+        keys = {
+            name: value.split()[-1] for name, value in headers.items() if SECRET_NAME.search(name) and value.strip()
+        }
         url = urlsplit(self._url)
-        self._redactor = Redactor([key, *keys, url.password or ""])
+        self._redactor = Redactor(
+            [key, url.password or "", *(keys[name] for name in keys if is_credential(name))], [*keys.values()]
+        )
         # Looked up once; aiohttp would ask the environment, in a thread, for every call.
         is_direct = url.hostname in ("localhost", "127.0.0.1", "::1") or proxy_bypass(url.netloc)
         self._proxy = None if is_direct else getproxies().get(url.scheme)
@@ -122,7 +126,7 @@ class ApiExtractor:
                 sent_at, was_crowded = time.monotonic(), throttle.in_flight > 1
                 answer.attempts += 1
                 try:
-                    self._read(answer, await self._post(session, body, answer))
+                    self._read(task, answer, await self._post(session, body, answer))
                     throttle.speed_up()
                     return answer
                 except _Fault as error:
@@ -186,14 +190,14 @@ class ApiExtractor:
         if self.has_price and (cost := cost_of(self._config, usage)) is not None:
             answer.cost_usd = (answer.cost_usd or 0) + cost
 
-    def _read(self, answer: Answer, reply: Any) -> None:
+    def _read(self, task: Task, answer: Answer, reply: Any) -> None:
         try:
             text, ending, detail = self._protocol.read(reply)
         except (LookupError, TypeError, AttributeError):
             answer.status, answer.error_type = CONTENT_ERROR, CONTENT_FAULT
             answer.error = "the service's response is unreadable or too long"
             return
-        answer.response = scrub(self._redactor.answer(text))
+        answer.response = scrub(self._redactor.answer(text, task))
         answer.status = ANSWERED if text and ending != REFUSAL else CONTENT_ERROR
         answer.error_type = ending or ("" if text else CONTENT_FAULT)
         answer.error = self._redactor.error(f"{ending}: {detail}") if ending else "" if text else "the answer is empty"

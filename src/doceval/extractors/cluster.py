@@ -2,11 +2,14 @@
 
 import logging
 import os
+import queue
+import sqlite3
 import tempfile
 import threading
+import time
 import uuid
 from collections.abc import Iterator
-from contextlib import ExitStack, closing
+from contextlib import ExitStack, closing, suppress
 from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import Path
@@ -77,17 +80,19 @@ class ClusterExtractor:
             self._client.wait_for_workers(1, timeout=_CONNECT_SECONDS)
             # A task of its own, so that each worker fetches the code once.
             self._shared_call = self._client.submit(_identity, self._call, pure=False)
-            self._client.submit(_answer, self._shared_call, None, pure=False).result()
+            ready = self._client.submit(_fingerprint, self._shared_call, pure=False)
+            ready.add_done_callback((finished := queue.SimpleQueue[Any]()).put)
+            self.fingerprint: str = self._next_finished(finished)[0].result()
         except InputError:
             raise
         except Exception as error:
             raise InputError(f"the cluster has no worker that can run doceval: {describe(error)}") from None
 
     def run(self, tasks: Iterator[Task], deliver: Deliver) -> None:
-        from distributed import KilledWorker, as_completed
+        from distributed import KilledWorker
 
         in_flight: dict[Any, Task] = {}
-        finished: Any = as_completed(loop=self._client.loop)  # type: ignore[no-untyped-call]
+        finished = queue.SimpleQueue[Any]()
         try:
             while True:
                 # Two for each thread keeps workers busy while answers travel.
@@ -95,19 +100,30 @@ class ClusterExtractor:
                 for task in islice(tasks, max(width - len(in_flight), 0)):
                     future = self._client.submit(_answer, self._shared_call, task, pure=False)
                     in_flight[future] = task
-                    finished.add(future)
+                    future.add_done_callback(finished.put)
                 if not in_flight:
                     return
-                for future in finished.next_batch():
+                for future in self._next_finished(finished):
                     task = in_flight.pop(future)
                     try:
                         deliver([future.result()])
                     except KilledWorker:
                         deliver([failure(task, "crash", "every worker that took this document died")])
-        except InputError:
+        # A full disk here is no fault of the cluster's.
+        except (InputError, RunStopped, sqlite3.Error):
             raise
         except Exception as error:
             raise RunStopped(f"the cluster failed ({Redactor().error(describe(error))})") from None
+
+    def _next_finished(self, finished: queue.SimpleQueue[Any]) -> list[Any]:
+        """Dask itself would wait for a new worker for ever."""
+        worker_seen_at = time.monotonic()
+        while time.monotonic() < worker_seen_at + _CONNECT_SECONDS:
+            with suppress(queue.Empty):
+                return [finished.get(timeout=1), *(finished.get() for _ in range(finished.qsize()))]
+            if self._client.nthreads():
+                worker_seen_at = time.monotonic()
+        raise RunStopped(f"the cluster has had no workers for {_CONNECT_SECONDS} s")
 
     def close(self) -> None:
         if self._client.status == "running":
@@ -170,11 +186,20 @@ def _identity(call: RemoteCall) -> RemoteCall:
     return call
 
 
-def _answer(call: RemoteCall, task: Task | None) -> Answer | None:
+def _session(call: RemoteCall) -> _WorkerSession:
     key = call.id, threading.get_ident()
     if key not in _sessions:
         _sessions[key] = _WorkerSession(call)
-    return _sessions[key].answer(task) if task else None
+    return _sessions[key]
+
+
+def _fingerprint(call: RemoteCall) -> str:
+    extractor = _session(call).extractor
+    return extractor.fingerprint if isinstance(extractor, ProcessExtractor) else ""
+
+
+def _answer(call: RemoteCall, task: Task) -> Answer:
+    return _session(call).answer(task)
 
 
 def _finish(call_id: str) -> None:

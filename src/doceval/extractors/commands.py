@@ -10,6 +10,7 @@ from collections.abc import Callable, Iterator
 from doceval.core.errors import MAX_RECORD_CHARS
 from doceval.core.units import CONTENT_ERROR, CONTENT_FAULT, NETWORK_ERROR, NETWORK_FAULT, Answer, ModelConfig, Task
 from doceval.extractors.base import Deliver, backoff, failure, fan_out, in_thread, kill_tree
+from doceval.extractors.guard import Guard
 from doceval.extractors.secrets import Redactor
 
 FILE_PLACEHOLDER = "{{file}}"
@@ -21,7 +22,7 @@ class CommandExtractor:
         self._config, self._retries = config, retries
         self._running: set[subprocess.Popen[bytes]] = set()
         self._is_closed = False
-        self._redactor = Redactor()
+        self._redactor, self._guard = Redactor(), Guard()
 
     def run(self, tasks: Iterator[Task], deliver: Deliver) -> None:
         fan_out(self.call, tasks, deliver, self._config.concurrency or 1)
@@ -30,6 +31,7 @@ class CommandExtractor:
         self._is_closed = True
         for process in list(self._running):
             kill_tree(process.pid)
+        self._guard.close()
 
     def call(self, task: Task) -> Answer:
         answer = self._attempt(task)
@@ -37,6 +39,8 @@ class CommandExtractor:
             if answer.status != NETWORK_ERROR or self._is_closed:
                 break
             time.sleep(backoff(retry))
+            if self._is_closed:
+                break
             answer = self._attempt(task)
             answer.attempts = retry + 2
         return answer
@@ -64,7 +68,7 @@ class CommandExtractor:
                 self._redactor.error(f"exit status {status}: {last_line}").rstrip(":"),
                 latency_s=latency,
             )
-        text = self._redactor.answer(output.decode("utf-8-sig", "backslashreplace").strip())
+        text = self._redactor.answer(output.decode("utf-8-sig", "backslashreplace").strip(), task)
         if not text:
             return failure(task, CONTENT_FAULT, "the answer is empty", CONTENT_ERROR, latency)
         return task.answer(response=text, latency_s=latency, output_units=len(text))
@@ -83,7 +87,8 @@ class CommandExtractor:
             )  # fmt: skip
             self._running.add(process)
             try:
-                self._wait(process, lambda: os.fstat(stdout.fileno()).st_size > MAX_RECORD_CHARS)
+                with self._guard.watching(process.pid):
+                    self._wait(process, lambda: self._is_closed or os.fstat(stdout.fileno()).st_size > MAX_RECORD_CHARS)
             finally:
                 if process.returncode is None:
                     kill_tree(process.pid)
@@ -93,10 +98,10 @@ class CommandExtractor:
             stderr.seek(max(os.fstat(stderr.fileno()).st_size - (1 << 16), 0))
             return process.returncode, stdout.read(MAX_RECORD_CHARS + 1), stderr.read().decode(errors="replace")
 
-    def _wait(self, process: "subprocess.Popen[bytes]", is_too_long: Callable[[], bool]) -> None:
+    def _wait(self, process: "subprocess.Popen[bytes]", must_end: Callable[[], bool]) -> None:
         # Waiting with a timeout polls, which would blur latencies; joining a thread does not.
         waiter, deadline = in_thread(process.wait), time.monotonic() + self._config.timeout_s
-        while waiter.is_alive() and not is_too_long():
+        while waiter.is_alive() and not must_end():
             if (left := deadline - time.monotonic()) <= 0:
                 raise subprocess.TimeoutExpired(process.args, self._config.timeout_s)
             waiter.join(min(left, _POLL_SECONDS))

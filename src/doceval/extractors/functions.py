@@ -61,7 +61,7 @@ class FunctionExtractor:
         try:
             if isinstance(result, tuple) and len(result) == 2:
                 result, answer.cost_usd = result[0], _read_cost(result[1])
-            answer.response = self._redactor.answer(self._response(result))
+            answer.response = self._redactor.answer(self._response(result), task)
         except Exception as error:
             answer.status, answer.error_type, answer.error = (
                 CONTENT_ERROR,

@@ -19,7 +19,7 @@ from doceval.extractors.base import TIMEOUT, Deliver, failure, in_thread, kill_t
 # Calls this quick are sent in batches of about this length, which saves a round trip for each.
 _BATCH_SECONDS, _BATCH_TASKS, _BATCH_BYTES = 0.01, 256, 1 << 20
 _GRACE_SECONDS = 2.0
-_decode = msgspec.json.Decoder(Answer | str).decode_lines
+_decode = msgspec.json.Decoder(Answer | str | dict[str, str]).decode_lines
 
 
 class _Worker:
@@ -88,6 +88,8 @@ class ProcessExtractor:
         self._spec, self._concurrency, self._timeout, self._cwd = spec, concurrency, timeout, cwd
         self._inbox: queue.SimpleQueue[tuple[_Worker, bytes]] = queue.SimpleQueue()
         self._count = workers
+        # Of the function, as the first worker imported it.
+        self.fingerprint = ""
         self._workers = [self._start() for _ in range(workers)]
         self._unstarted: deque[Task] = deque()
         # Calls that shared a process when it died. Each runs again alone, to find which one killed it.
@@ -168,8 +170,9 @@ class ProcessExtractor:
         answers: list[Any] = _decode(lines)
         worker.heard_at = time.monotonic()
         if not worker.is_ready:
-            if answers[0]:
+            if isinstance(answers[0], str):
                 raise InputError(answers[0])
+            self.fingerprint = self.fingerprint or answers[0]["fingerprint"]
             worker.is_ready = True
             return []
         for answer in answers:

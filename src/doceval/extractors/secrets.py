@@ -3,41 +3,63 @@
 import json
 import os
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any
 from urllib.parse import quote, urlsplit
 
 import msgspec
 
 from doceval.core.jsontext import scrub
-from doceval.core.units import ModelConfig, Object
+from doceval.core.units import ModelConfig, Object, Task
 
 MASK = "[redacted]"
 SECRET_NAME = re.compile(r"key|token|secret|passw|credential|authorization|(?:^|[-_])auth$|cookie", re.IGNORECASE)
 _KEY_SHAPES = re.compile(r"\b(?:sk|pk|gsk|xai|hf)[-_][\w*-]{12,}|\bAIza[\w-]{20,}|(?<=Bearer )[\w.~+/=-]{12,}")
-_KEY_LIKE = re.compile(r"(?=.{8})(?=.*[a-zA-Z])(?=.*[\d-])")
+_KEY_LIKE = re.compile(r".{20}|(?=.{8})(?=.*[a-zA-Z])(?=.*[\d-])")
+_CREDENTIAL = re.compile(
+    r"(?:^|_)(?:authorization|auth|cookie|secret|credentials?|\w*passw(?:or)?d|api_?token"
+    r"|(?:api|access|secret|private|auth|subscription|functions|license|master|account|openai|anthropic)_?key"
+    r"|(?:access|auth|bearer|refresh|session|security|private|secret|service|bot|hf|hub|gh|github|gitlab|slack)_?token)"
+    r"(?:_?\d+)?$|^(?:x_)?token$"
+)
 _NAMED_VALUE = re.compile(rf"((?:{SECRET_NAME.pattern})[\w-]*['\"]?(?:=|: ?))[^&]+", re.IGNORECASE)
 _LONGEST_ERROR = 500
 
 
+def is_credential(name: str) -> bool:
+    """Whether a header's or a variable's name says that it proves who calls. A sort key or a stop token does not."""
+    return bool(_CREDENTIAL.search(re.sub(r"(?<=[a-z])(?=[A-Z])|-", "_", name).lower()))
+
+
+def credentials_in_environment() -> set[str]:
+    suspects = {name: value.strip() for name, value in os.environ.items() if SECRET_NAME.search(name)}
+    return {
+        value
+        for name, value in suspects.items()
+        if (_KEY_LIKE.match(value) and is_credential(name))
+        or (len(value) >= 20 and _KEY_SHAPES.fullmatch(value) and not value.startswith("pk"))
+    }
+
+
+def _spellings(keys: Iterable[str]) -> list[str]:
+    found = {one for key in keys for one in (key, quote(key, safe=""), json.dumps(key)[1:-1], key.replace("/", "\\/"))}
+    return sorted(found, key=len, reverse=True)
+
+
 class Redactor:
-    """Knows the keys it is given, and those in environment variables whose names say that they hold one."""
+    """Errors and settings lose all that may be a key. Answers are scored, so they lose only real credentials."""
 
-    def __init__(self, keys: Iterable[str] = ()) -> None:
+    def __init__(self, credentials: Sequence[str] = (), suspects: Sequence[str] = ()) -> None:
         found = [value.strip() for name, value in os.environ.items() if SECRET_NAME.search(name)]
-        secrets = {key for key in keys if len(key) >= 4} | {value for value in found if len(value) >= 8}
-        spellings = {
-            spelled
-            for key in secrets
-            for spelled in (key, quote(key, safe=""), json.dumps(key)[1:-1], key.replace("/", "\\/"))
-        }
-        self._all = sorted(spellings, key=len, reverse=True)
-        # A local server's key, or a PRIMARY_KEY, may be a plain word or number, which an answer can hold by right.
-        self._unmistakable = [key for key in self._all if len(key) >= 20 or _KEY_LIKE.match(key)]
+        given = [key for key in (*credentials, *suspects) if len(key) >= 4]
+        self._all = _spellings([*given, *(value for value in found if len(value) >= 8)])
+        # A local server's key may be a plain word or number, which an answer can hold by right.
+        self._credentials = _spellings([*filter(_KEY_LIKE.match, credentials), *credentials_in_environment()])
 
-    def answer(self, text: str) -> str:
-        for key in self._unmistakable:
-            if key in text:
+    def answer(self, text: str, task: Task) -> str:
+        """What the document itself says is data, even if a password is the same."""
+        for key in self._credentials:
+            if key in text and key not in task.prompt and key.encode(errors="replace") not in (task.data or b""):
                 text = text.replace(key, MASK)
         return text
 
@@ -53,7 +75,8 @@ class Redactor:
 
 def recordable(config: ModelConfig) -> Object:
     """The settings that a config gives, for a run's record, less all that may be a key."""
-    redactor, defaults, url = Redactor(), ModelConfig(), urlsplit(config.base_url)
+    key = os.environ.get(config.api_key_env or "", "").strip()
+    redactor, defaults, url = Redactor([key]), ModelConfig(), urlsplit(config.base_url)
 
     def masked(value: Any, name: str) -> Any:
         if isinstance(value, dict):

@@ -12,6 +12,7 @@ from doceval.core.errors import InputError
 from doceval.core.units import Task
 from doceval.core.usercode import import_named
 from doceval.extractors.base import in_thread, kill_tree
+from doceval.extractors.fingerprints import fingerprint
 from doceval.extractors.functions import FunctionExtractor
 from doceval.extractors.secrets import Redactor
 
@@ -40,7 +41,7 @@ def main() -> None:
     extractor = FunctionExtractor(function, timeout=timeout if timeout and concurrency > 1 else None)
     batches: queue.SimpleQueue[list[Task]] = queue.SimpleQueue()
     in_thread(_listen, requests, batches)
-    send("")
+    send({"fingerprint": fingerprint(function)})
     while batch := batches.get():
         for task in batch:
             if concurrency == 1:

@@ -20,6 +20,7 @@ from doceval.runs.folder import RunFolder, Setup
 from doceval.runs.jobs import Job
 from doceval.runs.project import Project
 from doceval.runs.record import standing_answers
+from doceval.runs.reusing import adopt_format_1, prompt_hash, prompts_now
 from doceval.sources.text import source_bytes
 
 
@@ -33,6 +34,7 @@ class Run:
     with_labels: bool
     listener: Listener | None
     cancel: threading.Event | None
+    fresh: bool = False
     counts: Counter[str] = field(
         default_factory=lambda: Counter(dict.fromkeys((ANSWERED, NETWORK_ERROR, CONTENT_ERROR, "skipped"), 0))
     )
@@ -45,15 +47,22 @@ class Run:
         if self.folder:
             self.folder.retire_unanswered()
             for at, (job, info) in enumerate(zip(jobs, infos, strict=True)):
-                setups[at] = setup = self.folder.begin(job.variant, job.fingerprint, len(info.repeats))
-                self.folder.start_run(setup, info)
-                spent += self.folder.spent(setup)
+                files = job.files.hashes if job.files else None
+                setup = self.folder.begin(job.variant, job.fingerprint, len(info.repeats), files, fresh=self.fresh)
+                setups[at] = setup
+                adopt_format_1(self.folder, setup, job, self.project)
+                self.folder.start_run(setup, info, prompts := prompts_now(self.folder, setup, job, self.project))
+                spent += self.folder.spent(setup, prompts)
         self.budget = None if max_cost is None else Budget(max_cost, spent)
         units = len(self.project) * len(infos[0].repeats)
-        return [
+        results = [
             _Collector(self, job, info, setup, at * units, len(jobs) * units).collect()
             for at, (job, info, setup) in enumerate(zip(jobs, infos, setups, strict=True))
         ]
+        if reused := self.counts["skipped"]:
+            for result in results:
+                result.notes.append(f"{reused:,} saved answers were reused in this run. --fresh asks again.")
+        return results
 
 
 class _OpenCase(Struct):
@@ -112,15 +121,17 @@ class _Collector:
             except InputError as error:
                 problem = str(error)
             self._source_hashes[case.id] = source_hash
-            done = {answer.repeat for answer in history if answer.is_final and answer.source_hash == source_hash}
+            asked = prompt_hash(content[1])
+            history = [old for old in history if old.source_hash == source_hash and old.prompt_hash == asked]
+            done = {answer.repeat for answer in history if answer.is_final}
             wanted = [number for number in self._info.repeats if number not in done]
             run.counts["skipped"] += len(self._info.repeats) - len(wanted)
-            one = self._open[case.id] = _OpenCase(position, case, list(history), data, source_hash, wanted.copy(), [])
+            one = self._open[case.id] = _OpenCase(position, case, history, data, source_hash, wanted.copy(), [])
             for number in wanted:
                 if self._must_stop():
                     one.awaited.remove(number)
                     continue
-                task = Task(case.id, number, source_hash, case.path or case.id, *content, bool(case.path))
+                task = Task(case.id, number, source_hash, case.path or case.id, *content, bool(case.path), asked)
                 self._in_flight += 1
                 if run.listener:
                     run.listener(UnitStarted(self._position(one, number), self._total, case.filename))
@@ -142,6 +153,8 @@ class _Collector:
     def _deliver(self, answers: list[Answer]) -> None:
         run = self._run
         if run.folder and self._setup:
+            if self._job.files and (written := self._job.files.newly_written()):
+                run.folder.mark_written(self._setup, written)
             run.folder.save(self._setup, answers)
         for answer in answers:
             run.counts[answer.status] += 1

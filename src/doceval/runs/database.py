@@ -27,8 +27,11 @@ _MIGRATIONS = (
     """
     CREATE TABLE runs (
         id TEXT PRIMARY KEY, setup INTEGER NOT NULL REFERENCES setups, info TEXT NOT NULL,
-        documents INTEGER, accuracy REAL, cost REAL, last_answer INTEGER, source_hashes TEXT
+        documents INTEGER, accuracy REAL, cost REAL, last_answer INTEGER, source_hashes TEXT,
+        prompt_hashes TEXT NOT NULL
     );
+    ALTER TABLE answers ADD COLUMN prompt_hash TEXT NOT NULL DEFAULT '';
+    ALTER TABLE setups ADD COLUMN files TEXT NOT NULL DEFAULT '{}';
     """,
 )
 

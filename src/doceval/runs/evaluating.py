@@ -93,6 +93,9 @@ def score_record(project: Project, record: RunRecord, *, as_now: bool = False) -
     if missing:
         changed = f" ({missing[True]:,} because the text has changed since it was answered)" if missing[True] else ""
         result.notes.append(f"{name}: {missing.total():,} units have no answer{changed}, and count as wrong.")
+    for variant in record.retired:
+        result.notes.append(f"{variant} was run in this folder but got no answers, and is not scored.")
+        result.left_out[f"for {variant}, which got no answers"] = len(project)
     if strangers and as_now:
         result.notes.append(
             f"{name}: {len(strangers):,} ids with answers are not in the dataset: {', '.join(strangers[:5])}."

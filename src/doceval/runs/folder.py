@@ -2,7 +2,7 @@
 
 import datetime as dt
 import sqlite3
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import astuple, replace
 from itertools import groupby
@@ -25,6 +25,8 @@ _SELECT = f"SELECT {_COLUMNS} FROM answers WHERE setup = ?"
 _INSERT = f"INSERT INTO answers (setup, {_COLUMNS}) VALUES (?{', ?' * len(Answer.__struct_fields__)})"
 _BATCH = 200
 _OF_VARIANT = "adapter = ? AND model = ? AND prompt_id = ?"
+# The hash of each file that a command names, or None for one that it writes.
+Files = Mapping[str, str | None]
 _decode_info = own_decoder(RunInfo)
 
 
@@ -43,22 +45,34 @@ class RunFolder:
     def __init__(self, database: sqlite3.Connection, path: Path) -> None:
         self._database, self.path = database, path
 
-    def begin(self, variant: Variant, fingerprint: str, repeats: int) -> Setup:
-        """Make this the variant's current setup. Its earlier ones keep their answers."""
-        key = astuple(variant)
+    def begin(
+        self, variant: Variant, fingerprint: str, repeats: int, files: Files | None = None, *, fresh: bool = False
+    ) -> Setup:
+        """Make current the variant's latest setup that fits, or a new one. Its others keep their answers."""
+        key, files = astuple(variant), dict(files or {})
+        query = f"SELECT id, fingerprint, files FROM setups WHERE {_OF_VARIANT} ORDER BY id"
+        rows = self._database.execute(query, key).fetchall()
+        alike = {row[0]: decode_own(row[2]) for row in rows if row[1].partition("/")[0] == fingerprint}
+        written = {name: None for known in alike.values() for name in known if known[name] is None}
+        fitting = [number for number, known in alike.items() if known | written == files | written and not fresh]
         with self._database as database:
-            database.execute(
-                "INSERT OR IGNORE INTO setups (adapter, model, prompt_id, fingerprint) VALUES (?, ?, ?, ?)",
-                (*key, fingerprint),
-            )
-            database.execute(
-                f"UPDATE setups SET is_current = (fingerprint = ?) WHERE {_OF_VARIANT}", (fingerprint, *key)
-            )
-            database.execute(f"UPDATE setups SET repeats = ? WHERE is_current AND {_OF_VARIANT}", (repeats, *key))
+            if not fitting:
+                # What follows a slash only tells apart the setups of one fingerprint.
+                unique = f"{fingerprint}/{len(alike)}" if alike or fresh else fingerprint
+                insert = "INSERT INTO setups (adapter, model, prompt_id, fingerprint, files) VALUES (?, ?, ?, ?, ?)"
+                fitting = [database.execute(insert, (*key, unique, encode(files | written).decode())).lastrowid]
+            database.execute(f"UPDATE setups SET is_current = (id = ?) WHERE {_OF_VARIANT}", (fitting[-1], *key))
+            database.execute("UPDATE setups SET repeats = ? WHERE id = ?", (repeats, fitting[-1]))
         return next(setup for setup in self.current() if setup.variant == variant)
 
+    def mark_written(self, setup: Setup, names: Iterable[str]) -> None:
+        """The command writes these files itself, so their content does not count."""
+        with self._database as database:
+            update = "UPDATE setups SET files = json_set(files, ?, NULL) WHERE id = ?"
+            database.executemany(update, [(f'$."{name}"', setup.id) for name in names])
+
     def retire_unanswered(self) -> None:
-        """Forget variants that never got an answer, such as a misspelt model, unless they are begun again."""
+        """Set aside variants that never got an answer, such as a misspelt model, unless they are begun again."""
         with self._database as database:
             database.execute(
                 "UPDATE setups SET is_current = 0 WHERE repeats > 0 AND NOT EXISTS "
@@ -66,10 +80,15 @@ class RunFolder:
                 (NETWORK_ERROR,),
             )
 
+    def retired(self) -> list[Variant]:
+        setups = self.setups()
+        current = {setup.variant for setup in setups if setup.is_current}
+        return list(dict.fromkeys(setup.variant for setup in setups if setup.variant not in current))
+
     def setups(self) -> list[Setup]:
         rows = self._database.execute(
             "SELECT id, adapter, model, prompt_id, fingerprint, repeats, is_current FROM setups "
-            "ORDER BY adapter, model, prompt_id"
+            "ORDER BY adapter, model, prompt_id, id"
         )
         return [Setup(row[0], Variant(*row[1:4]), *row[4:]) for row in rows]
 
@@ -92,22 +111,29 @@ class RunFolder:
     def everything(self, setup: Setup) -> Iterator[Answer]:
         return (Answer(*row) for row in self._database.execute(f"{_SELECT} ORDER BY +rowid", (setup.id,)))
 
-    def spent(self, setup: Setup) -> float:
-        return float(
-            self._database.execute("SELECT total(cost_usd) FROM answers WHERE setup = ?", (setup.id,)).fetchone()[0]
-        )
+    def case_ids(self, setup: Setup) -> set[str]:
+        return {row[0] for row in self._database.execute("SELECT case_id FROM answers WHERE setup = ?", (setup.id,))}
+
+    def spent(self, setup: Setup, prompt_hashes: dict[str, str]) -> float:
+        query = "SELECT case_id, prompt_hash, total(cost_usd) FROM answers WHERE setup = ? GROUP BY 1, 2"
+        rows = self._database.execute(query, (setup.id,))
+        return float(sum(cost for case_id, prompt, cost in rows if prompt_hashes.get(case_id, prompt) == prompt))
 
     def superseded(self) -> int:
-        """How many answers belong to prompts or settings that have since changed."""
-        query = (
-            "SELECT count(*) FROM answers WHERE status = ? AND setup IN (SELECT id FROM setups WHERE NOT is_current)"
+        """How many answers belong to prompts or settings that have since changed, and were not carried over."""
+        select = (
+            "SELECT adapter, model, prompt_id, case_id, repeat, response, latency_s "
+            "FROM answers JOIN setups ON setup = id WHERE status = ? AND"
         )
-        return int(self._database.execute(query, (ANSWERED,)).fetchone()[0])
+        query = f"SELECT count(*) FROM ({select} NOT is_current EXCEPT {select} is_current)"
+        return int(self._database.execute(query, (ANSWERED, ANSWERED)).fetchone()[0])
 
-    def start_run(self, setup: Setup, info: RunInfo) -> None:
+    def start_run(self, setup: Setup, info: RunInfo, prompt_hashes: dict[str, str]) -> None:
+        """`prompt_hashes` are those of the cases that have answers already."""
         with self._database as database:
             database.execute(
-                "INSERT INTO runs (id, setup, info) VALUES (?, ?, ?)", (info.id, setup.id, encode(plain(info)).decode())
+                "INSERT INTO runs (id, setup, info, prompt_hashes) VALUES (?, ?, ?, ?)",
+                (info.id, setup.id, encode(plain(info)).decode(), encode(prompt_hashes).decode()),
             )
 
     def finish_run(self, result: RunResult, source_hashes: dict[str, str]) -> None:
@@ -169,19 +195,30 @@ class RunFolder:
         hashes, last = self._database.execute(query, (info.id,)).fetchone() or ("{}", None)
         last = None if is_whole_setup else last
         record = RunRecord(info, source_hashes=decode_own(hashes), files=[str(self.path / DATABASE)])
+        record.retired = [variant.name for variant in self.retired()] if is_whole_setup else []
+        prompts: dict[str, str] = {}
+        query = "SELECT prompt_hashes FROM runs WHERE setup = ? AND (? OR id = ?) ORDER BY rowid"
+        for (asked,) in self._database.execute(query, (setup.id, is_whole_setup, info.id)):
+            prompts |= decode_own(asked)
         repeats = set(range(1, setup.repeats + 1))
         rows = self._database.execute(
             f"{_SELECT} AND +rowid <= coalesce(?, rowid) ORDER BY case_id, rowid", (setup.id, last)
         )
         for case_id, found in groupby(rows, lambda row: row[0]):
             if last is None or case_id in record.source_hashes:
-                record.add(case_id, history := [Answer(*row) for row in found])
+                record.add(case_id, history := _to_prompt([Answer(*row) for row in found], prompts.get(case_id)))
                 repeats.update(answer.repeat for answer in history)
         for case_id in sorted(record.source_hashes.keys() - set(record.names)):
             record.add(case_id, [])
         if last is None:
             record.info = replace(info, repeats=tuple(sorted(repeats)) or (1,))
         return record
+
+
+def _to_prompt(history: list[Answer], prompt_hash: str | None) -> list[Answer]:
+    """The answers to one prompt, by default the first that was sent, and then those whose prompt is not known."""
+    wanted = prompt_hash or next((answer.prompt_hash for answer in history if answer.prompt_hash), None)
+    return [answer for kept in (wanted, "") for answer in history if answer.prompt_hash == kept]
 
 
 @contextmanager

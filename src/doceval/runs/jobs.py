@@ -6,7 +6,7 @@ import shutil
 from collections.abc import Callable
 from contextlib import ExitStack, closing
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 from typing import Any
 
 from doceval.core.errors import InputError
@@ -18,13 +18,15 @@ from doceval.core.units import FUNCTION_ADAPTER, Case, ModelConfig, Object, Vari
 from doceval.core.usercode import import_named
 from doceval.datasets.rows import is_path
 from doceval.extractors.base import Extractor
+from doceval.extractors.commandfiles import CommandFiles
 from doceval.extractors.commands import FILE_PLACEHOLDER, CommandExtractor
 from doceval.extractors.configs import CUSTOM, load_configs, load_prompts
+from doceval.extractors.fingerprints import fingerprint, keep_fingerprint
 from doceval.extractors.functions import AdapterExtractor, FunctionExtractor, name_of
 from doceval.extractors.processes import ProcessExtractor
 from doceval.extractors.prompts import ATTACHED, DEFAULT_PROMPTS, instructions, output_schema, schema_of_labels
 from doceval.extractors.protocols import PROTOCOLS, request_settings
-from doceval.extractors.secrets import SECRET_NAME, recordable
+from doceval.extractors.secrets import is_credential, recordable
 from doceval.runs.project import Project
 from doceval.scoring.structure import validator
 from doceval.sources.text import document_text, is_text
@@ -49,7 +51,7 @@ class Job:
     """One variant, ready to be called."""
 
     variant: Variant
-    # Of all that shapes an answer but the document.
+    # Of all that shapes an answer but the document, its own prompt, and `files`.
     fingerprint: str
     extractor: Extractor
     # For the record.
@@ -57,6 +59,10 @@ class Job:
     template: str | None = None
     # Gives a case's attachment, or for a function its document, and its prompt.
     render: Callable[[Case, bytes], tuple[bytes | None, str]] = lambda case, data: (data, "")
+    files: CommandFiles | None = None
+    # The fingerprint that format 1 gave these settings, and the prompt that it sent, if that can be known.
+    format_1: str | None = None
+    render_format_1: Callable[[Case, bytes], str | None] = lambda case, data: None
 
 
 def start_function(function: Any, calling: Calling, stack: ExitStack) -> Any:
@@ -78,12 +84,19 @@ def start_function(function: Any, calling: Calling, stack: ExitStack) -> Any:
     return stack.enter_context(closing(extractor))
 
 
-def function_job(project: Project, function: Any, extractor: Any) -> Job:
+def function_job(project: Project, function: Any, extractor: Any, stack: ExitStack | None) -> Job:
+    """With no `stack`, nothing is saved, so the function needs no fingerprint."""
     extractor.wait_until_ready()
+    code = "" if stack is None else _own_code(function, stack) if callable(function) else extractor.fingerprint
     spec = name_of(function)
     module = spec.rpartition(":")[0]
     project.dataset.files.append(module if module.endswith(".py") else f"{module.replace('.', os.sep)}.py")
-    return Job(Variant(FUNCTION_ADAPTER, spec), spec, extractor, {"extractor": spec})
+    return Job(Variant(FUNCTION_ADAPTER, spec), code, extractor, {"extractor": spec})
+
+
+def _own_code(function: Any, stack: ExitStack) -> str:
+    stack.callback(keep_fingerprint, function, code := fingerprint(function))
+    return code
 
 
 def model_jobs(
@@ -118,7 +131,7 @@ def model_jobs(
     def schema_text(schema: Schema) -> str:
         return instructions(asked(schema), language)
 
-    jobs = []
+    jobs, code = [], own and _own_code(own, stack)
     for config in configs:
         config.concurrency = calling.concurrency or (calling.workers if calling.workers > 1 else config.concurrency)
         config.timeout_s = calling.timeout or config.timeout_s
@@ -128,15 +141,20 @@ def model_jobs(
                 raise InputError(f"{where}: structured output needs one schema for all documents")
             strict = output_schema(asked(project.schemas), adapter)
         extractor = AdapterExtractor(own, config) if own else _extractor(config, where, strict, calling, stack)
-        settings = [name_of(own), config.model, config.extra_body] if own else _settings(config, strict)
+        settings = [code, config.model, config.extra_body] if own else _settings(config, strict)
         for prompt_id, template in templates.items():
             texts = sorted(set(map(schema_text, project.distinct_schemas))) if "{{schema}}" in template else None
-            fingerprint = sha256(encode(_sorted([settings, template, texts])))
             variant = Variant(PROTOCOLS[adapter].name if adapter in PROTOCOLS else adapter, config.name, prompt_id)
             render = _renderer(template, lambda case: schema_text(project.schema(case.id)), adapter == "command")
-            jobs.append(
-                Job(variant, fingerprint, extractor, recordable(config) | {"language": language}, template, render)
-            )
+            recorded = recordable(config) | {"language": language}
+            job = Job(variant, _hash([settings, template]), extractor, recorded, template, render)
+            if adapter == "command":
+                job.files = CommandFiles(config)
+            # Format 1 did not keep which document had which schema.
+            elif adapter in PROTOCOLS and (texts is None or len(texts) == 1):
+                job.format_1 = _hash([settings, template, texts])
+                job.render_format_1 = partial(_format_1_prompt, template, texts[0] if texts else "")
+            jobs.append(job)
     return jobs
 
 
@@ -175,10 +193,23 @@ def _renderer(
     return render
 
 
+def _format_1_prompt(template: str, schema_text: str, case: Case, data: bytes) -> str | None:
+    """Only UTF-8 is sure to have been read as it is today."""
+    try:
+        text = case.text if case.text is not None else data.decode("utf-8-sig") if is_text(case) else ATTACHED
+    except UnicodeDecodeError:
+        return None
+    return re.sub(r"\{\{(schema|text)\}\}", lambda mark: text if mark[1] == "text" else schema_text, template)
+
+
+def _hash(value: Any) -> str:
+    return sha256(encode(_sorted(value)))
+
+
 def _settings(config: ModelConfig, strict: Object | None) -> list[Any]:
     if config.adapter == "command":
         return [config.command, config.cwd]
-    headers = {name.lower(): value for name, value in config.extra_headers.items() if not SECRET_NAME.search(name)}
+    headers = {name.lower(): value for name, value in config.extra_headers.items() if not is_credential(name)}
     return [PROTOCOLS[config.adapter].url(config.base_url), request_settings(config, strict), headers]
 
 

@@ -39,6 +39,8 @@ class RunRecord:
     is_report: bool = False
     # The files read, which no report may replace.
     files: list[str] = field(default_factory=list)
+    # The variants in its folder that got no answers, and were set aside.
+    retired: list[str] = field(default_factory=list)
 
     def add(self, name: str, history: list[Answer]) -> None:
         self.names.append(name)

@@ -1,0 +1,50 @@
+"""Settle, before any call, which saved answers are answers to the prompts as they are now."""
+
+from contextlib import suppress
+
+from msgspec.structs import replace
+
+from doceval.core.errors import InputError
+from doceval.core.files import sha256
+from doceval.core.units import Answer
+from doceval.runs.folder import RunFolder, Setup
+from doceval.runs.jobs import Job
+from doceval.runs.project import Project
+from doceval.sources.text import is_text, source_bytes
+
+
+def prompt_hash(prompt: str) -> str:
+    """Empty for a function, which has no prompt."""
+    return prompt and sha256(prompt.encode(errors="surrogatepass"))[:32]
+
+
+def prompts_now(folder: RunFolder, setup: Setup, job: Job, project: Project) -> dict[str, str]:
+    """The prompt hash of each case that has answers, also beyond --limit, so that none to another prompt is scored."""
+    if job.template is None:
+        return {}
+    answered, hashes = folder.case_ids(setup), {}
+    for at, case_id in enumerate(project.dataset.ids):
+        if case_id in answered:
+            case = project.dataset.cases[at]
+            with suppress(InputError):
+                hashes[case_id] = prompt_hash(job.render(case, source_bytes(case) if is_text(case) else b"")[1])
+    return hashes
+
+
+def adopt_format_1(folder: RunFolder, setup: Setup, job: Job, project: Project) -> None:
+    """Copy the answers that have no prompt hash, where their prompt is known to have been today's."""
+    old = next((one for one in folder.setups() if (one.variant, one.fingerprint) == (job.variant, job.format_1)), None)
+    # A setup that --fresh began has a longer fingerprint, and takes none.
+    if old is None or setup.fingerprint != job.fingerprint:
+        return
+    ids, copies = project.dataset.ids, list[Answer]()
+    for at, (history, own) in enumerate(zip(folder.histories(old, ids), folder.histories(setup, ids), strict=True)):
+        if history:
+            case = project.dataset.cases[at]
+            with suppress(InputError):
+                prompt = job.render(case, data := source_bytes(case))[1]
+                hashes = sha256(data), prompt_hash(prompt)
+                is_copied = any((answer.source_hash, answer.prompt_hash) == hashes for answer in own)
+                if not is_copied and prompt == job.render_format_1(case, data):
+                    copies += [replace(one, prompt_hash=hashes[1]) for one in history if one.source_hash == hashes[0]]
+    folder.save(setup, copies)
