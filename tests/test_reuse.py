@@ -138,7 +138,7 @@ def test_each_document_has_its_own_prompt_and_each_run_its_own_answers(folder, s
 
     ids, figures = zip(run("zero", "one"), run("one", "zero"), run("zero", "one", "new"), strict=True)
     assert figures == ((0, 2, 0), (0, 0, 0), (2, 2, 0))
-    assert [result.fields_correct for result in doceval.compare_runs(*ids).results] == [2, 0, 2]
+    assert [result.fields_correct for result in doceval.compare_runs(*ids, dataset=TEXTS).results] == [2, 0, 2]
     assert run("other", "changed", "new", limit=1)[1] == (0, 1, 1)
 
 

@@ -5,6 +5,7 @@ import dis
 import functools
 import inspect
 import os
+import pickle
 import random
 import re
 import sys
@@ -66,8 +67,11 @@ def _is_own(namespace: dict[str, Any]) -> bool:
     return namespace.get("__spec__") is None or is_users_file(next(iter(namespace.get("__path__", ())), __file__))
 
 
-def _namespace(kind: type) -> dict[str, Any]:
-    return getattr(sys.modules.get(kind.__module__), "__dict__", {})
+def _is_own_class(kind: type) -> bool:
+    """A debugger may run the user's code as `__main__`, and a loader may leave its module unlisted."""
+    if module := sys.modules.get(kind.__module__):
+        return kind.__module__ == "__main__" or _is_own(vars(module))
+    return any(isinstance(member, FunctionType) and _is_own(member.__globals__) for member in vars(kind).values())
 
 
 class _NotData(Exception):
@@ -109,7 +113,7 @@ class _Reader:
             return self._function(value)
         if isinstance(value, type):
             return self._class(value)
-        if _is_own(_namespace(type(value))):
+        if _is_own_class(type(value)):
             items = value.items() if isinstance(value, dict) else value if isinstance(value, list | tuple | set) else ()
             return type(value), object.__getstate__(value), list(items)
         match value:
@@ -172,9 +176,9 @@ class _Reader:
         return code, function.__defaults__, function.__kwdefaults__, vars(function), held
 
     def _class(self, kind: type) -> Iterable[Any]:
-        if not _is_own(_namespace(kind)):
+        if not _is_own_class(kind):
             return kind.__module__, kind.__qualname__
-        self.add_file(_namespace(kind))
+        self.add_file(getattr(sys.modules.get(kind.__module__), "__dict__", {}))
         # Python and libraries keep their own books in a class, under names like these.
         members = {
             name: member
@@ -206,13 +210,15 @@ class _Reader:
         while len(self._seen) > known:
             self._seen.popitem()
         self.files = files
+        if hasattr(type(value), "__array__"):
+            return sha256(pickle.dumps(value))
         return self.digest({name: one for name, one in attributes.items() if name[:1] != "_" and _is_setting(one)})
 
 
 def _is_setting(value: Any) -> bool:
     if isinstance(value, dict | list | tuple):
         return all(map(_is_setting, value.values() if isinstance(value, dict) else value))
-    return isinstance(value, (*_PLAIN, FunctionType)) or _is_own(_namespace(type(value)))
+    return isinstance(value, (*_PLAIN, FunctionType)) or _is_own_class(type(value))
 
 
 def _pickled_parts(value: Any) -> list[Any]:
