@@ -101,3 +101,12 @@ def test_a_prediction_pairs_unless_it_names_another_document(label, prediction, 
     else:
         with pytest.raises(doceval.InputError, match="no prediction has the name of a label"):
             doceval.score_predictions(*rows)
+
+
+def test_a_subfolder_never_stands_in_for_a_missing_prediction(folder):
+    for name in ("l/a", "l/b", "l/p/a", "l/p/old/a", "l/p/old/b"):
+        folder.write(f"{name}.json", {"v": 1})
+    result = doceval.score_predictions(folder / "l", folder / "l/p")
+    assert (result.fields_correct, result.fields_total) == (1, 2)
+    with pytest.raises(doceval.InputError, match="inside the predictions' folder"):
+        doceval.score_predictions(folder / "l", folder.path)

@@ -1,12 +1,14 @@
 """Score predictions that already exist."""
 
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 from doceval.api.reports import Reports
 from doceval.core.errors import InputError
 from doceval.core.files import PathLike
 from doceval.core.results import RunResult
+from doceval.datasets.rows import is_path
 from doceval.runs.evaluating import score_record
 from doceval.runs.project import Inputs, load_project
 from doceval.runs.record import git_commit, read_predictions
@@ -36,9 +38,18 @@ def score_predictions(
     """
     if predictions is None:
         raise InputError("give the predictions to score")
+    if (
+        is_path(labels)
+        and is_path(predictions)
+        and Path(labels).is_dir()
+        and Path(predictions).resolve() in Path(labels).resolve().parents
+    ):
+        raise InputError(f"{labels}: the labels are inside the predictions' folder, and would be read as predictions")
     reports = Reports(output, json_out, html_out, fail_under, allow_missing)
     project = load_project(
-        Inputs(docs_dir, labels, dataset, schema, date_order, decimal, encoding), need_documents=False
+        Inputs(docs_dir, labels, dataset, schema, date_order, decimal, encoding),
+        need_documents=False,
+        predictions=predictions,
     )
     record = read_predictions(predictions, name, encoding)
     record.info = replace(record.info, commit=git_commit())

@@ -3,7 +3,7 @@
 import os
 import re
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 
@@ -17,9 +17,12 @@ _REPORT_START = re.compile(
 )
 
 
-def files_in(folder: Path, *, skip_unreadable: bool = False) -> Iterator[str]:
-    """Paths within the folder, with forward slashes. Links are followed, but no folder is entered twice."""
-    seen = set(map(str, folder.resolve().parents))
+def files_in(folder: Path, apart: Iterable[str] = (), *, skip_unreadable: bool = False) -> Iterator[str]:
+    """Paths within the folder, with forward slashes. Links are followed, but no folder is entered twice.
+
+    Subfolders that are `apart` hold another of the inputs, and are not entered.
+    """
+    seen = {*map(str, folder.resolve().parents), *map(os.path.realpath, apart)} - {str(folder.resolve())}
     pending = deque([(str(folder), "")])
     while pending:
         parent, prefix = pending.popleft()
@@ -42,11 +45,11 @@ def files_in(folder: Path, *, skip_unreadable: bool = False) -> Iterator[str]:
                 (pending.append if entry.is_symlink() else pending.appendleft)((entry.path, f"{prefix}{entry.name}/"))
 
 
-def json_tree(folder: Path) -> dict[str, str]:
+def json_tree(folder: Path, apart: Iterable[str] = ()) -> dict[str, str]:
     """The JSON files at any depth, by their path without the extension."""
     found: dict[str, str] = {}
     root = os.path.join(folder, "")
-    for name in sorted(files_in(folder)):
+    for name in sorted(files_in(folder, apart)):
         path = root + name.replace("/", os.sep)
         is_input = name.lower().endswith(".json") and not ("/" in name and is_report(path))
         if is_input and found.setdefault(name[:-5], path) != path:

@@ -64,17 +64,17 @@ def load_documents(
     *,
     need_documents: bool = True,
     encoding: str | None = None,
-    rules: Iterable[str] = (),
+    apart: Sequence[str] = (),
 ) -> Dataset:
     """Pair labels with documents. Unless `need_documents`, a label without its document is still a case.
 
-    The files in `rules` are no documents, wherever they lie.
+    The files and folders in `apart` are other inputs, which may lie among these.
     """
     if docs is not None and not docs.is_dir():
         raise InputError(f"{docs}: no such folder of documents")
-    entries = None if labels is None else Entries(labels, "labels", encoding)
+    entries = None if labels is None else Entries(labels, "labels", encoding, [*apart, *([str(docs)] if docs else [])])
     files = entries.files if entries else []
-    documents = Documents(docs, [*files, *rules])
+    documents = Documents(docs, files, apart)
     partners, causes = documents.pair(entries.names, entries.where) if entries else ([], {})
     found, taken = documents.names, {partner for partner in partners if partner is not None}
     listed = sorted(taken.union(documents.known))

@@ -1,7 +1,7 @@
 """Find the documents in a folder, and the one that each label names."""
 
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
 from doceval.core.folders import files_in, is_report
@@ -11,14 +11,14 @@ from doceval.datasets.names import Where, contradictions, pair_names, split_name
 class Documents:
     """Any file may be a label's document. Without a label, only one of a known type is."""
 
-    def __init__(self, folder: Path | None, inputs: Iterable[str]) -> None:
+    def __init__(self, folder: Path | None, label_files: Sequence[str], apart: Sequence[str]) -> None:
         self._root = os.path.join(folder or "", "")
         # Paths within the folder, with forward slashes.
         self.names: list[str] = []
         if folder is not None:
-            own = set(inputs)
+            own = {*label_files, *apart}
             bases = set(map(os.path.basename, own))
-            found = sorted(files_in(folder, skip_unreadable=True))
+            found = sorted(files_in(folder, apart, skip_unreadable=True))
             self.names = [name for name in found if not is_report(self._root + name)]
             if suspects := [name for name in self.names if name.rpartition("/")[2] in bases]:
                 own = set(map(os.path.realpath, own))

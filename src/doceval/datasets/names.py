@@ -107,7 +107,16 @@ def _output_test(labels: Sequence[str], outputs: Sequence[str]) -> Callable[[str
     """An output may be named as a text made from its document, and all of them may lie in a folder of their own."""
     is_flat = cache(lambda: all(len(set(map(_innermost, names))) == 1 for names in (labels, outputs)))
 
+    @cache
+    def copies() -> set[str]:
+        """Subfolders that repeat names of the top level hold other outputs, such as last week's."""
+        parts = list(map(split_name, outputs))
+        top = {stem for folder, stem, _ in parts if not folder}
+        return {folder for folder, stem, _ in parts if folder and stem in top}
+
     def agree(label: str, output: str) -> bool:
+        if "/" in output and not split_name(label)[0] and split_name(output)[0] in copies():
+            return False
         parts, extension = _clash(label, output), split_name(output)[2]
         if "extension" in parts and extension not in TEXT_EXTENSIONS and split_name(label)[2] != ".json":
             return False
@@ -130,7 +139,7 @@ def _pair(
             continue
         if stem in shared or stem in shared_labels:
             group, rivals = shared_labels.get(stem, [index]), shared.get(stem, [first[stem]])
-            for label, other in _untangle(labels, others, group, rivals, where_label, where_other):
+            for label, other in _untangle(labels, others, group, rivals, where_label, where_other, agree):
                 partners[label] = other
         elif labels[index] == others[first[stem]] or agree(labels[index], others[first[stem]]):
             partners[index] = first[stem]
@@ -144,6 +153,7 @@ def _untangle(
     rivals: list[int],
     where_label: Where,
     where_other: Where,
+    agree: Callable[..., object],
 ) -> list[tuple[int, int]]:
     # Thousands of folders may each hold an invoice.pdf, so rivals are looked up by their innermost folder.
     by_folder: dict[str, list[int]] = {}
@@ -154,6 +164,7 @@ def _untangle(
     for label in sorted(group, key=lambda at: -len(_folders(labels[at]))):
         folder = _innermost(labels[label])
         nearby = by_folder.get(folder, []) + by_folder.get("", []) if folder else rivals
+        nearby = [other for other in nearby if agree(labels[label], others[other])]
         fits = sorted(((fit, other) for other in nearby if (fit := _fit(labels[label], others[other]))), reverse=True)
         fits = [(fit, other) for fit, other in fits if other not in claims or claims[other][0][0] <= fit[0]]
         if len(fits) > 1 and fits[0][0] == fits[1][0]:

@@ -127,8 +127,8 @@ class Entry(Struct, array_like=True):
 class Entries:
     """Labels or predictions: a folder of JSON files, or rows that each have a `filename`."""
 
-    def __init__(self, source: Any, role: str, encoding: str | None = None) -> None:
-        self._decoder = Decoder(encoding)
+    def __init__(self, source: Any, role: str, encoding: str | None = None, apart: Iterable[str] = ()) -> None:
+        self._decoder, self._apart = Decoder(encoding), apart
         self.place = os.fspath(source) if is_path(source) else f"the {role}"
         self.files = [self.place] if is_path(source) else []
         self.is_spreadsheet = self.place.lower().endswith(TABLES) and os.path.isfile(self.place)
@@ -158,7 +158,7 @@ class Entries:
         return ((take_id(row, "filename", where), where, row) for where, row in rows)
 
     def _read_folder(self, folder: Path) -> Iterator[tuple[str, str, Object]]:
-        for name, file in json_tree(folder).items():
+        for name, file in json_tree(folder, self._apart).items():
             row = parse_json(self._decoder.read(file), file, 1)
             if type(row) is not dict:
                 raise InputError(f"{file}, line 1: expected a JSON object")

@@ -54,12 +54,6 @@ class Inputs:
         return replace(schema, date_order=self.date_order or schema.date_order, decimal=self.decimal or schema.decimal)
 
     @property
-    def schema_files(self) -> list[str]:
-        if not is_path(self.schema):
-            return []
-        return list(json_tree(Path(self.schema)).values()) if os.path.isdir(self.schema) else [os.fspath(self.schema)]
-
-    @property
     def paths(self) -> InputPaths:
         given = self.docs, self.labels, self.dataset, self.schema
         return InputPaths(
@@ -164,6 +158,7 @@ def load_project(
     need_documents: bool = True,
     need_labels: bool = True,
     allow_unlabelled: bool = False,
+    predictions: Any = None,
 ) -> Project:
     """Texts need a reference each or, unless `need_labels`, none at all. With `allow_unlabelled`, any may lack one."""
     docs, labels = None if inputs.docs is None else Path(inputs.docs), inputs.labels
@@ -174,9 +169,8 @@ def load_project(
         if need_labels and not dataset.has_labels:
             raise InputError(f"{dataset.where(0)}: 'reference' is missing or empty")
     elif inputs.dataset is None and has_files:
-        dataset = load_documents(
-            docs, labels, need_documents=need_documents, encoding=inputs.encoding, rules=inputs.schema_files
-        )
+        apart = [os.fspath(one) for one in (inputs.schema, predictions) if is_path(one)]
+        dataset = load_documents(docs, labels, need_documents=need_documents, encoding=inputs.encoding, apart=apart)
     else:
         flags = " and ".join(["--docs"] * need_documents + ["--labels"] * need_labels)
         raise InputError(f"give either {flags}, or --dataset")
