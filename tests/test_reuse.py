@@ -159,6 +159,12 @@ def test_format_1_answers_are_reused_only_where_their_prompt_is_known(folder, se
     assert [reused(**options), reused(**options), reused(**options, fresh=True)] == [1, 2, 0]
 
 
+def test_a_document_decoded_otherwise_is_asked_again(folder):
+    folder.write("docs/a.txt", "très café".encode("cp1252"))
+    options = {"dataset": None, "docs": "docs", "labels": {"a": {"n": 1}}, "adapter": lambda request: "{}"}
+    assert [reused(**options, encoding=name) for name in ("windows-1252", "koi8-r", "windows-1252")] == [0, 0, 1]
+
+
 def test_reuse_is_stated_everywhere_and_fresh_destroys_nothing(folder, service):
     folder.write("texts.jsonl", TEXTS)
     folder.write("c.json", {"base_url": service.url, "model": "m"})

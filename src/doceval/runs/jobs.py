@@ -145,7 +145,12 @@ def model_jobs(
         for prompt_id, template in templates.items():
             texts = sorted(set(map(schema_text, project.distinct_schemas))) if "{{schema}}" in template else None
             variant = Variant(PROTOCOLS[adapter].name if adapter in PROTOCOLS else adapter, config.name, prompt_id)
-            render = _renderer(template, lambda case: schema_text(project.schema(case.id)), adapter == "command")
+            render = _renderer(
+                template,
+                lambda case: schema_text(project.schema(case.id)),
+                adapter == "command",
+                project.inputs.encoding,
+            )
             recorded = recordable(config) | {"language": language}
             job = Job(variant, _hash([settings, template]), extractor, recorded, template, render)
             if adapter == "command":
@@ -180,12 +185,12 @@ def _check_documents(project: Project, configs: list[ModelConfig]) -> bool:
 
 
 def _renderer(
-    template: str, schema_text: Callable[[Case], str], is_command: bool
+    template: str, schema_text: Callable[[Case], str], is_command: bool, encoding: str | None
 ) -> Callable[[Case, bytes], tuple[bytes | None, str]]:
     def render(case: Case, data: bytes) -> tuple[bytes | None, str]:
         text = case.text
         if text is None:
-            text = document_text(data, case.path or "") if is_text(case) else ATTACHED
+            text = document_text(data, case.path or "", encoding) if is_text(case) else ATTACHED
         # One pass, so that a placeholder inside the document stays as it is.
         prompt = _PLACEHOLDER.sub(lambda mark: text if mark[1] == "text" else schema_text(case), template)
         return (data if case.path and (is_command or not is_text(case)) else None), prompt
