@@ -195,3 +195,14 @@ def test_a_rule_that_no_label_meets_is_noted(schema, idle):
     found = doceval.check({"a": {"v": "x", "items": [{"n": 1}]}}, schema=schema).findings
     expected = [f"No label has the field {idle}, so the schema's rule for it has no effect."] if idle else []
     assert [one.message for one in found if one.message.startswith("No label")] == expected
+
+
+def test_a_stated_encoding_reaches_the_prompt_and_check(folder, service):
+    folder.write("docs/a.txt", "œ€ 1".encode("iso-8859-15"))
+    folder.write("l.csv", "filename,n\na,1\n")
+    folder.write("c.json", {"model": "m", "base_url": service.url})
+    folder.write("prompts/p.txt", "{{text}}")
+    given = "--docs docs --labels l.csv --encoding iso-8859-15"
+    folder.run(f"doceval run {given} --adapter openai --adapter-config c.json --prompts prompts")
+    assert "œ€ 1" in service.requests[0].prompt
+    assert "a.txt was read as iso-8859-15." in folder.run(f"doceval check {given}")

@@ -18,6 +18,7 @@ _FINDINGS = {
     "schema": "Labels that break the schema",
     "field_name": "Field names to check",
     "ambiguous": "Ambiguous dates and numbers",
+    "encoding": "Encodings to check",
     "not_in_text": "Label values that are not in their text (fine if you reworded them)",
 }
 

@@ -31,7 +31,9 @@ class Scoring:
     def add(self, position: int, case: Case, answers: Sequence[Answer], data: bytes | None = None) -> list[DocResult]:
         """`data` is the document, if it has been read."""
         if self._with_labels:
-            units = grade(self._project.matcher(case.id), case, answers, self._are_replies, data)
+            units = grade(
+                self._project.matcher(case.id), case, answers, self._are_replies, data, self._project.inputs.encoding
+            )
         else:
             units = [unscored(case, answer) for answer in answers]
         for at, unit in enumerate(units, position * self._repeats):

@@ -31,13 +31,13 @@ def score_response(matcher: Matcher, label: Object, response: str | Object) -> t
 
 
 def grade(
-    matcher: Matcher, case: Case, answers: Sequence[Answer], are_replies: bool, data: bytes | None
+    matcher: Matcher, case: Case, answers: Sequence[Answer], are_replies: bool, data: bytes | None, encoding: str | None
 ) -> list[DocResult]:
     """Grade the repeats of one case. `are_replies` if a model wrote them."""
     units, first = [], None
     cells: Object
     values: Object
-    text = source_text(case, data) if are_replies else None
+    text = source_text(case, data, encoding) if are_replies else None
     for answer in answers:
         if answer.status != ANSWERED:
             card, cells, values = score_failure(matcher, case.label, answer.error or answer.status), {}, {}
@@ -48,7 +48,7 @@ def grade(
         unit = _unit(case, answer, card)
         units.append(unit)
         if unit.fields_correct < unit.fields_total:
-            _look_in_source(matcher, card, lambda: text or source_text(case, data))
+            _look_in_source(matcher, card, lambda: text or source_text(case, data, encoding))
         if not are_replies:
             continue
         if card.error is not None:
