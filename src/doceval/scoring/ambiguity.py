@@ -54,12 +54,18 @@ _BUDDHIST_ERA = 543
 def is_ambiguous(matcher: Matcher, column: Column, label: Value, output: Value) -> bool:
     if type(label.value) not in SCALARS or type(output.value) not in SCALARS or len(label.text + output.text) > 400:
         return False
-    wanted, given = matcher.open_choices(column, label.value), matcher.open_choices(column, output.value)
+    wanted, given = _open_choices(matcher, column, label), _open_choices(matcher, column, output)
     if wanted or given:
         pairs = product(wanted.values() or [label.reading], given.values() or [output.reading])
         if any(matcher.same(column, one, other) for one, other in pairs):
             return True
     return _could_mean(column, label, output) or _could_mean(column, output, label)
+
+
+def _open_choices(matcher: Matcher, column: Column, side: Value) -> dict[str | None, Reading]:
+    # Only a number or date that was written as text can have two readings, so the rest aren't read again.
+    is_plain = type(side.value) is not str or side.reading.kind is TEXT
+    return {} if is_plain else matcher.open_choices(column, side.value)
 
 
 def _could_mean(column: Column, side: Value, other: Value) -> bool:
