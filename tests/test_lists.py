@@ -76,6 +76,18 @@ def test_lists_in_failed_documents_and_in_rows_count(folder):
     assert "## Whole Items" in folder.text("r.md")
 
 
+def test_a_list_of_lists_is_a_set_of_tuples():
+    assert [
+        doceval.score({"t": TRIPLES}, {"t": output}).accuracy
+        for output in (TRIPLES[::-1], [one[::-1] for one in TRIPLES])
+    ] == [1, 0]
+    assert doceval.score({"t": TRIPLES[:1]}, {"t": TRIPLES[0]}).accuracy == 1
+    assert (
+        doceval.score({"t": TRIPLES}, {"t": TRIPLES[::-1]}, {"fields": [{"name": "t", "order": "ordered"}]}).accuracy
+        == 0
+    )
+
+
 ROW = {"name": "tea", "price": {"net": 2}}
 
 

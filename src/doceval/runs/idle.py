@@ -49,6 +49,9 @@ def _visit(rule: Rule, value: Any, used: set[Rule]) -> None:
             for part in fold_name(key).split("."):
                 if (child := inner.child(part)) is None:
                     break
-                used.add(inner := child)
+                inner = child
+                # These order rows or items, so they do nothing for a single value.
+                if not (child.key or child.order) or child.is_list or type(item) is list:
+                    used.add(child)
             else:
                 _visit(inner, item, used)

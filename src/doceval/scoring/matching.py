@@ -98,7 +98,9 @@ class Matcher:
         elif label.kind is LIST or output.kind is LIST:
             order = list_order(column, expected)
             right = self._same_list(column, items_of(label), items_of(output), order)
-            if not right and label.kind is LIST and type(actual) is str:
+            if not right and label.kind is LIST and output.kind is LIST and label.key[0].kind is LIST:
+                right = self._same_list(column, label.key, [output], order)
+            elif not right and label.kind is LIST and type(actual) is str:
                 # A separator may be part of the one item, and a table's cell "[1]" may have been meant as that text.
                 right = self._same_list(column, label.key, [self.read_item(column, actual)], order)
                 right = right or actual.strip() in (show(expected), encode(plain(expected)).decode())
@@ -137,22 +139,33 @@ class Matcher:
         """How many of a list's items are right, labelled and predicted, in whatever order they come."""
         order = "set" if list_order(column, None) == "set" else "counted"
         wanted, given = (arrange(items_of(side), order) for side in (label, output))
+        if given and LIST not in [item.kind for item in given] and {item.kind for item in wanted} == {LIST}:
+            given = [output]  # A lone tuple.
         return self._count_shared(column, wanted, given), len(wanted), len(given)
 
     def _count_shared(self, column: Column, wanted: list[Reading], given: list[Reading]) -> int:
         if not wanted or not given or Counter(wanted) == Counter(given):
             return min(len(wanted), len(given))
-        items = wanted + given
-        if not column.is_lenient and keys_decide(items) and not any(item.kind is LIST for item in items):
-            return (Counter(item.key for item in wanted) & Counter(item.key for item in given)).total()
+        if not column.is_lenient and keys_decide(_leaves(wanted + given)):
+            return (Counter(map(_deep_key, wanted)) & Counter(map(_deep_key, given))).total()
         return len(best_pairs([[self.same(column, one, other) for other in given] for one in wanted]))
 
 
+def _leaves(items: Iterable[Reading]) -> list[Reading]:
+    return [leaf for item in items for leaf in (_leaves(item.key) if item.kind is LIST else [item])]
+
+
+def _deep_key(item: Reading) -> Any:
+    return (LIST, *map(_deep_key, item.key)) if item.kind is LIST else item.key
+
+
 def list_order(column: Column, label: Any) -> str:
-    """Texts come in any order, and their repeats count. Numbers, and lists of lists, keep their order."""
+    """Texts and tuples come in any order, and their repeats count. Numbers keep their order."""
     rule = column.rule
     if rule.order or rule.type == "string_list":
         return rule.order or "set"
+    if type(label) is list and list in map(type, label):
+        return "counted"
     has_texts = type(label) is not list or any(type(item) is str for item in label)
     return "counted" if has_texts and rule.type not in NUMERIC_TYPES else "ordered"
 

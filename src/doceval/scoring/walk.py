@@ -65,8 +65,8 @@ class _Walk:
             column, actual = columns[key], given[key]
             kind = type(expected)
             if (
-                expected == actual
-                and kind is type(actual) is not list
+                kind is type(actual) is not list
+                and expected == actual
                 and column.trusts_identity
                 and not column.rule.is_list
             ):
