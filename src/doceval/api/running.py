@@ -21,7 +21,8 @@ from doceval.runs.comparing import compare_results
 from doceval.runs.database import DATABASE
 from doceval.runs.folder import open_to_write
 from doceval.runs.history import models_folder, register
-from doceval.runs.jobs import Calling, Job, function_job, model_jobs, start_function
+from doceval.runs.jobs import Job, function_job, model_jobs, start_function
+from doceval.runs.models import Calling
 from doceval.runs.project import Inputs, Project, load_project
 from doceval.runs.record import git_commit, new_info
 

@@ -45,6 +45,8 @@ class Case(Struct, array_like=True):
     name: str = ""
     # The file and line of its label.
     where: str = ""
+    # A dataset's other columns, which a prompt may use.
+    columns: Object = {}
 
 
 @dataclass(frozen=True)
@@ -60,6 +62,20 @@ class Variant:
         return f"{self.model} × {self.prompt_id}" if self.prompt_id else self.model
 
 
+# A message before the last: its role, which is system, user or assistant, and its text.
+Turn = tuple[str, str]
+
+
+class Content(Struct):
+    """What an extractor is given for one case."""
+
+    data: bytes | None
+    prompt: str = ""
+    turns: tuple[Turn, ...] = ()
+    # How many characters at the start of the prompt are the same for every document.
+    shared: int = 0
+
+
 class Task(Struct, array_like=True):
     """A unit to extract. It carries its document, so it can travel to another machine."""
 
@@ -73,6 +89,9 @@ class Task(Struct, array_like=True):
     # False for a text from a dataset, whose `path` is its id.
     is_file: bool = True
     prompt_hash: str = ""
+    # As in `Content`.
+    turns: tuple[Turn, ...] = ()
+    shared: int = 0
 
     def answer(self, **facts: Any) -> "Answer":
         return Answer(self.case_id, self.repeat, self.source_hash, prompt_hash=self.prompt_hash, **facts)
@@ -89,6 +108,8 @@ class Request:
     # The document's file, if it has one, and its content where that is not text and so not in the prompt.
     path: str | None
     attachment: bytes | None
+    # The system message and the examples that come before the prompt, each as its role and its text.
+    turns: tuple[Turn, ...] = ()
 
 
 class Answer(Struct, array_like=True):
@@ -108,6 +129,8 @@ class Answer(Struct, array_like=True):
     attempts: int = 1
     # Of the prompt as it was sent. Empty for a function, an import, and format 1.
     prompt_hash: str = ""
+    # Attempts that may have been billed, and are not in `cost_usd`.
+    unpriced_attempts: int = 0
 
     @property
     def is_final(self) -> bool:
@@ -163,32 +186,3 @@ class RunInfo:
     schemas: dict[str, Object] | None = None
     date_order: str | None = None
     decimal: str | None = None
-
-
-class Prices(Struct, forbid_unknown_fields=True):
-    """US dollars per million tokens."""
-
-    input: float
-    output: float
-    cached_input: float | None = None
-    cache_write: float | None = None
-
-
-class ModelConfig(Struct, kw_only=True):
-    """How to call one model."""
-
-    adapter: str = ""
-    model: str = ""
-    name: str = ""
-    timeout_s: float = 180
-    concurrency: int | None = None
-    command: list[str] = []
-    cwd: str | None = None
-    base_url: str = ""
-    api_key_env: str | None = None
-    temperature: float | None = None
-    max_tokens: int | None = None
-    structured_output: bool = False
-    extra_headers: dict[str, str] = {}
-    extra_body: dict[str, Any] = {}
-    prices: Prices | None = None

@@ -16,6 +16,7 @@ from urllib.request import getproxies, proxy_bypass
 
 import aiohttp
 
+from doceval.core.config import ModelConfig
 from doceval.core.errors import MAX_RECORD_CHARS, describe
 from doceval.core.jsontext import encode, scrub
 from doceval.core.units import (
@@ -26,12 +27,11 @@ from doceval.core.units import (
     NETWORK_FAULT,
     REFUSAL,
     Answer,
-    ModelConfig,
     Object,
     Task,
-)  # fmt: skip
+)
 from doceval.extractors.base import Deliver, RunStopped, backoff
-from doceval.extractors.prices import cost_of, has_price
+from doceval.extractors.prices import charge, charge_unknown, has_price
 from doceval.extractors.protocols import PROTOCOLS, request_settings
 from doceval.extractors.secrets import SECRET_NAME, Redactor, is_credential
 from doceval.extractors.throttle import Throttle
@@ -167,6 +167,7 @@ class ApiExtractor:
                 while len(data) <= MAX_RECORD_CHARS and (chunk := await response.content.readany()):
                     data += chunk
         except TimeoutError:
+            charge_unknown(answer)
             raise _Fault(f"timed out after {self._config.timeout_s:g} s") from None
         except (aiohttp.ClientError, OSError, ValueError) as error:
             raise _Fault(describe(error)) from None
@@ -174,21 +175,10 @@ class ApiExtractor:
         with contextlib.suppress(ValueError, RecursionError, LookupError, TypeError, AttributeError):
             reply = json.loads(data)
             error_inside = self._protocol.error_in(reply)
-        self._charge(answer, reply)
+        charge(self._config, answer, reply)
         if response.status >= 300 or error_inside:
             raise _fault(response.status, response.headers, error_inside or data[:4096].decode(errors="replace"))
         return reply
-
-    def _charge(self, answer: Answer, reply: Any) -> None:
-        """Every attempt that reports tokens is paid for, a failed one too."""
-        try:
-            usage = self._protocol.usage(reply["usage"])
-        except (LookupError, TypeError, ValueError, AttributeError, OverflowError):
-            return
-        answer.input_units = (answer.input_units or 0) + usage.input
-        answer.output_units = (answer.output_units or 0) + usage.output
-        if self.has_price and (cost := cost_of(self._config, usage)) is not None:
-            answer.cost_usd = (answer.cost_usd or 0) + cost
 
     def _read(self, task: Task, answer: Answer, reply: Any) -> None:
         try:

@@ -17,8 +17,9 @@ from typing import Any
 
 from msgspec.structs import replace
 
+from doceval.core.config import ModelConfig
 from doceval.core.errors import InputError, describe, missing_extra
-from doceval.core.units import Answer, ModelConfig, Task
+from doceval.core.units import Answer, Task
 from doceval.extractors.base import Deliver, RunStopped, failure
 from doceval.extractors.commands import CommandExtractor
 from doceval.extractors.processes import ProcessExtractor

@@ -9,8 +9,8 @@ from contextlib import suppress
 from itertools import pairwise
 from pathlib import Path
 
+from doceval.core.config import ModelConfig
 from doceval.core.files import sha256
-from doceval.core.units import ModelConfig
 from doceval.core.usercode import is_users_file
 from doceval.extractors.imports import module_files, with_imports
 

@@ -7,8 +7,9 @@ import tempfile
 import time
 from collections.abc import Callable, Iterator
 
+from doceval.core.config import ModelConfig
 from doceval.core.errors import MAX_RECORD_CHARS
-from doceval.core.units import CONTENT_ERROR, CONTENT_FAULT, NETWORK_ERROR, NETWORK_FAULT, Answer, ModelConfig, Task
+from doceval.core.units import CONTENT_ERROR, CONTENT_FAULT, NETWORK_ERROR, NETWORK_FAULT, Answer, Task
 from doceval.extractors.base import Deliver, backoff, failure, fan_out, in_thread, kill_tree
 from doceval.extractors.guard import Guard
 from doceval.extractors.secrets import Redactor

@@ -8,10 +8,11 @@ from urllib.parse import urlsplit
 
 import msgspec
 
+from doceval.core.config import ModelConfig
 from doceval.core.errors import InputError
 from doceval.core.files import is_stray, read_json, read_text
 from doceval.core.jsontext import encode, plain, scrub
-from doceval.core.units import ModelConfig, Object
+from doceval.core.units import Object
 
 # The adapter name of a function of the user's own.
 CUSTOM = "custom"

@@ -6,9 +6,10 @@ import time
 from collections.abc import Awaitable, Callable, Iterator
 from typing import Any
 
+from doceval.core.config import ModelConfig
 from doceval.core.errors import MAX_RECORD_CHARS, describe
 from doceval.core.jsontext import encode, plain, scrub
-from doceval.core.units import CONTENT_ERROR, Answer, ModelConfig, Request, Task
+from doceval.core.units import CONTENT_ERROR, Answer, Request, Task
 from doceval.extractors.base import Deliver, failure, fan_out, in_thread, timed_out
 from doceval.extractors.secrets import Redactor
 

@@ -1,9 +1,11 @@
 """What a call cost. An unknown price stays unknown."""
 
+from typing import Any
 from urllib.parse import urlsplit
 
-from doceval.core.units import ModelConfig
-from doceval.extractors.protocols import Usage
+from doceval.core.config import ModelConfig
+from doceval.core.units import Answer
+from doceval.extractors.usage import Usage, read_usage
 
 
 def cost_of(config: ModelConfig, usage: Usage) -> float | None:
@@ -31,3 +33,20 @@ def cost_of(config: ModelConfig, usage: Usage) -> float | None:
 
 def has_price(config: ModelConfig) -> bool:
     return cost_of(config, Usage(1, 1)) is not None
+
+
+def charge(config: ModelConfig, answer: Answer, body: Any) -> None:
+    """Add one attempt to an answer. Every attempt that reports tokens is paid for, a failed one too."""
+    try:
+        usage = read_usage(body)
+    except (LookupError, TypeError, ValueError, AttributeError, OverflowError):
+        return
+    answer.input_units = (answer.input_units or 0) + usage.input
+    answer.output_units = (answer.output_units or 0) + usage.output
+    if (cost := cost_of(config, usage)) is not None:
+        answer.cost_usd = (answer.cost_usd or 0) + cost
+
+
+def charge_unknown(answer: Answer) -> None:
+    """For an attempt that the service may have billed, but whose reply never came."""
+    answer.unpriced_attempts += 1

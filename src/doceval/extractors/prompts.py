@@ -1,4 +1,4 @@
-"""Tell a model what to return: the text of `{{schema}}`, and the schema for structured output."""
+"""Tell a model what to return: the text of `{{schema}}`."""
 
 import json
 from collections.abc import Iterable
@@ -36,37 +36,18 @@ _PLAIN = {
     ),
     "zh": "只输出一个 JSON 对象，不要输出其他内容。原文没有提到的内容填 null。对象须符合以下 JSON Schema：",
 }
-# The services refuse these in structured output, so they move into the description.
-_BOUNDS = (
-    "minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "multipleOf", "minLength", "maxLength", "pattern",
-    "minItems", "maxItems", "uniqueItems", "format",
-)  # fmt: skip
-_KEPT = (
-    "type",
-    "enum",
-    "const",
-    "$ref",
-    "description",
-    "required",
-    "properties",
-    "$defs",
-    "definitions",
-    "items",
-    "anyOf",
-    "allOf",
-)
 
 
 def instructions(schema: Schema, language: str) -> str:
     if not schema.fields:
-        return f"{_PLAIN[language]}\n{encode(_rewrite(schema.json_schema, _without_rules)).decode()}"
-    lines = [_ENVELOPE[language] % json.dumps(_missing_word(schema), ensure_ascii=False)]
+        return f"{_PLAIN[language]}\n{encode(rewrite(schema.json_schema, _without_rules)).decode()}"
+    lines = [_ENVELOPE[language] % json.dumps(missing_word(schema), ensure_ascii=False)]
     for name, rule in schema.fields.items():
         lines.append(f"- {name}: {_type_name(rule)}" + (f" ({rule.description})" if rule.description else ""))
     return "\n".join(lines)
 
 
-def _missing_word(schema: Schema) -> str | None:
+def missing_word(schema: Schema) -> str | None:
     return "not_stated" if "not_stated" in schema.missing_values else None
 
 
@@ -77,81 +58,24 @@ def _type_name(rule: Rule) -> str:
     return f"[{inner}]" if rule.is_list else inner
 
 
-def output_schema(schema: Schema, adapter: str) -> Object:
-    """The strict JSON Schema that a service's structured output takes."""
-    source = schema.json_schema
-    if schema.fields:
-        word = _missing_word(schema)
-        missing = {"type": "string", "enum": [word]} if word else {"type": "null"}
-        status = {"type": "string", "enum": ["stated", "not_stated"]}
-        quotes = {"type": "array", "items": {"type": "string"}}
-        cells = {
-            name: _object({"value": {"anyOf": [_json_type(rule), missing]}, "status": status, "evidence": quotes})
-            for name, rule in schema.fields.items()
-        }
-        source = _object({"fields": _object(cells)})
-    strict: Object = _rewrite(source, lambda node: _strict(node, require_all=adapter == "openai"))
-    return strict
-
-
-def _object(properties: Object) -> Object:
-    return {"type": "object", "properties": properties, "required": list(properties)}
-
-
-def _json_type(rule: Rule) -> Object:
-    item: Object = {"type": {"number": "number", "money": "number", "boolean": "boolean"}.get(rule.type, "string")}
-    if rule.children:
-        item = _object(
-            {child.name: {"anyOf": [_json_type(child), {"type": "null"}]} for child in rule.children.values()}
-        )
-    return {"type": "array", "items": item} if rule.is_list else item
-
-
-def _rewrite(node: Any, change: Any) -> Any:
+def rewrite(node: Any, change: Any) -> Any:
     """Apply `change` to every subschema, innermost first."""
     if isinstance(node, list):
-        return [_rewrite(branch, change) for branch in node]
+        return [rewrite(branch, change) for branch in node]
     if not isinstance(node, dict):
         return node
     inner = {}
     for key, value in node.items():
         if key in ("properties", "$defs", "definitions"):
-            inner[key] = {name: _rewrite(child, change) for name, child in value.items()}
+            inner[key] = {name: rewrite(child, change) for name, child in value.items()}
         elif key in ("items", "prefixItems", "anyOf", "oneOf", "allOf", "additionalProperties"):
-            inner[key] = _rewrite(value, change)
+            inner[key] = rewrite(value, change)
     return change(node | inner)
 
 
 def _without_rules(node: Object) -> Object:
     """Scoring rules stay out of the prompt, so that changing them makes no answer stale."""
     return {key: value for key, value in node.items() if key != KEYWORD}
-
-
-def _strict(node: Object, require_all: bool) -> Object:
-    strict = {key: value for key, value in node.items() if key in _KEPT}
-    if "$ref" in node:
-        return {key: strict[key] for key in ("$ref", "$defs", "definitions") if key in strict}
-    if "oneOf" in node:
-        strict["anyOf"] = node["oneOf"]
-    if bounds := ", ".join(f"{key}: {node[key]}" for key in _BOUNDS if key in node):
-        strict["description"] = f"{node.get('description', '')} ({bounds})".strip()
-    if "properties" in node or node.get("type") == "object":
-        properties, required = node.get("properties", {}), node.get("required", [])
-        strict |= {"type": node.get("type", "object"), "properties": properties, "additionalProperties": False}
-        if require_all:
-            # A key that must be there needs a way to say nothing, or the model has to invent a value.
-            strict["required"] = list(properties)
-            strict["properties"] = {
-                key: child if key in required else _nullable(child) for key, child in properties.items()
-            }
-    return strict
-
-
-def _nullable(node: Any) -> Any:
-    is_nullable = (
-        not isinstance(node, dict) or "null" in node.get("type", ()) or {"type": "null"} in node.get("anyOf", ())
-    )
-    return node if is_nullable else {"anyOf": [node, {"type": "null"}]}
 
 
 def schema_of_labels(labels: Iterable[Object]) -> Schema:

@@ -2,19 +2,11 @@
 
 import base64
 import os
-from typing import Any, NamedTuple
+from typing import Any
 
+from doceval.core.config import ModelConfig
 from doceval.core.formats import MEDIA_TYPES
-from doceval.core.units import REFUSAL, TRUNCATED, ModelConfig, Object, Task
-
-
-class Usage(NamedTuple):
-    """`input` includes the cached tokens."""
-
-    input: int
-    output: int
-    cache_read: int = 0
-    cache_write: int = 0
+from doceval.core.units import REFUSAL, TRUNCATED, Object, Task
 
 
 def _attachment(task: Task) -> tuple[str, str]:
@@ -70,10 +62,6 @@ class OpenAI:
         ending = REFUSAL if refusal or reason == "content_filter" else TRUNCATED if reason == "length" else ""
         return _join_text(choice["message"].get("content")), ending, str(refusal or reason)
 
-    def usage(self, usage: Object) -> Usage:
-        cached = (usage.get("prompt_tokens_details") or {}).get("cached_tokens") or 0
-        return Usage(int(usage["prompt_tokens"]), int(usage["completion_tokens"]), int(cached))
-
 
 class Anthropic:
     name = "anthropic"
@@ -100,10 +88,6 @@ class Anthropic:
         reason = str(body.get("stop_reason"))
         is_cut = reason in ("max_tokens", "model_context_window_exceeded", "schema_enforcement_failed")
         return _join_text(body["content"]), REFUSAL if reason == "refusal" else TRUNCATED if is_cut else "", reason
-
-    def usage(self, usage: Object) -> Usage:
-        read, written = (int(usage.get(f"cache_{kind}_input_tokens") or 0) for kind in ("read", "creation"))
-        return Usage(int(usage["input_tokens"]) + read + written, int(usage["output_tokens"]), read, written)
 
 
 PROTOCOLS: dict[str, OpenAI | Anthropic] = {"openai": OpenAI(), "anthropic": Anthropic()}

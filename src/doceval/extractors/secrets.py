@@ -9,8 +9,9 @@ from urllib.parse import quote, urlsplit
 
 import msgspec
 
+from doceval.core.config import ModelConfig
 from doceval.core.jsontext import scrub
-from doceval.core.units import ModelConfig, Object, Task
+from doceval.core.units import Object, Task
 
 MASK = "[redacted]"
 SECRET_NAME = re.compile(r"key|token|secret|passw|credential|authorization|(?:^|[-_])auth$|cookie", re.IGNORECASE)

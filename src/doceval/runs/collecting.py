@@ -12,7 +12,7 @@ from doceval.core.errors import InputError
 from doceval.core.events import Listener, UnitFinished, UnitStarted
 from doceval.core.files import sha256
 from doceval.core.results import RunResult
-from doceval.core.units import ANSWERED, CONTENT_ERROR, NETWORK_ERROR, NO_RESULT, Answer, Case, RunInfo, Task
+from doceval.core.units import ANSWERED, CONTENT_ERROR, NETWORK_ERROR, NO_RESULT, Answer, Case, Content, RunInfo, Task
 from doceval.extractors.base import RunStopped, failure
 from doceval.runs.budget import Budget
 from doceval.runs.evaluating import Scoring
@@ -103,6 +103,7 @@ class _Collector:
         for one in list(self._open.values()):
             self._grade(one)
         result = self._scoring.result(run.project.dataset.unpaired)
+        result.notes += self._job.notes
         if self._unanswered:
             result.notes.append(f"{self._info.name}: {self._unanswered:,} units have no answer, and count as wrong.")
         if run.folder:
@@ -114,14 +115,14 @@ class _Collector:
         histories = folder.histories(self._setup, run.project.ids) if folder and self._setup else repeat([])
         for position, (case, history) in enumerate(zip(run.project, histories, strict=False)):
             data, source_hash, problem = b"", "unreadable", ""
-            content: tuple[bytes | None, str] = None, ""
+            content = Content(None)
             try:
                 source_hash = sha256(data := source_bytes(case))
                 content = self._job.render(case, data)
             except InputError as error:
                 problem = str(error)
             self._source_hashes[case.id] = source_hash
-            asked = prompt_hash(content[1])
+            asked = prompt_hash(content)
             history = [old for old in history if old.source_hash == source_hash and old.prompt_hash == asked]
             done = {answer.repeat for answer in history if answer.is_final}
             wanted = [number for number in self._info.repeats if number not in done]
@@ -131,7 +132,18 @@ class _Collector:
                 if self._must_stop():
                     one.awaited.remove(number)
                     continue
-                task = Task(case.id, number, source_hash, case.path or case.id, *content, bool(case.path), asked)
+                task = Task(
+                    case.id,
+                    number,
+                    source_hash,
+                    case.path or case.id,
+                    content.data,
+                    content.prompt,
+                    bool(case.path),
+                    asked,
+                    content.turns,
+                    content.shared,
+                )
                 self._in_flight += 1
                 if run.listener:
                     run.listener(UnitStarted(self._position(one, number), self._total, case.filename))

@@ -25,6 +25,7 @@ _MIGRATIONS = (
     CREATE INDEX answers_by_case ON answers (setup, case_id);
     """,
     """
+    ALTER TABLE answers ADD COLUMN unpriced_attempts INTEGER NOT NULL DEFAULT 0;
     CREATE TABLE runs (
         id TEXT PRIMARY KEY, setup INTEGER NOT NULL REFERENCES setups, info TEXT NOT NULL,
         documents INTEGER, accuracy REAL, cost REAL, last_answer INTEGER, source_hashes TEXT,

@@ -1,20 +1,22 @@
 """Settle, before any call, which saved answers are answers to the prompts as they are now."""
 
 from contextlib import suppress
+from itertools import chain
 
 from msgspec.structs import replace
 
 from doceval.core.errors import InputError
 from doceval.core.files import sha256
-from doceval.core.units import Answer
+from doceval.core.units import Answer, Content
 from doceval.runs.folder import RunFolder, Setup
 from doceval.runs.jobs import Job
 from doceval.runs.project import Project
 from doceval.sources.text import is_text, source_bytes
 
 
-def prompt_hash(prompt: str) -> str:
+def prompt_hash(content: Content) -> str:
     """Empty for a function, which has no prompt."""
+    prompt = "\0".join([*chain.from_iterable(content.turns), content.prompt])
     return prompt and sha256(prompt.encode(errors="surrogatepass"))[:32]
 
 
@@ -27,7 +29,7 @@ def prompts_now(folder: RunFolder, setup: Setup, job: Job, project: Project) -> 
         if case_id in answered:
             case = project.dataset.cases[at]
             with suppress(InputError):
-                hashes[case_id] = prompt_hash(job.render(case, source_bytes(case) if is_text(case) else b"")[1])
+                hashes[case_id] = prompt_hash(job.render(case, source_bytes(case) if is_text(case) else b""))
     return hashes
 
 
@@ -42,9 +44,9 @@ def adopt_format_1(folder: RunFolder, setup: Setup, job: Job, project: Project) 
         if history:
             case = project.dataset.cases[at]
             with suppress(InputError):
-                prompt = job.render(case, data := source_bytes(case))[1]
-                hashes = sha256(data), prompt_hash(prompt)
+                content = job.render(case, data := source_bytes(case))
+                hashes = sha256(data), prompt_hash(content)
                 is_copied = any((answer.source_hash, answer.prompt_hash) == hashes for answer in own)
-                if not is_copied and prompt == job.render_format_1(case, data):
+                if not is_copied and not content.turns and content.prompt == job.render_format_1(case, data):
                     copies += [replace(one, prompt_hash=hashes[1]) for one in history if one.source_hash == hashes[0]]
     folder.save(setup, copies)
