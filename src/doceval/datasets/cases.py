@@ -139,13 +139,13 @@ def load_texts(
             raise InputError(f"{where}: 'text' is missing, or is not text")
         row, metadata = split_metadata(row, where)
         label, inner = split_metadata(take_group(row, "reference", where), where)
-        label = label or (row if is_table else {})
+        label, columns = (row, {}) if is_table and not label else (label, row)
         dataset.has_labels |= bool(label)
         unlabelled = unlabelled or ("" if label else where)
         if schema and schema.fields and label.keys() != schema.fields.keys():
             undeclared |= dict.fromkeys(label)
             label = _keep_declared(label, schema)
-        dataset.add([Case(case_id, case_id, label, metadata | inner, None, text, case_id, scrub(where))])
+        dataset.add([Case(case_id, case_id, label, metadata | inner, None, text, case_id, scrub(where), columns)])
     if not seen:
         raise InputError(f"{place}: no records found")
     if unlabelled and dataset.has_labels and need_labels:

@@ -5,9 +5,9 @@ import re
 from collections.abc import Callable
 from contextlib import ExitStack, closing
 from dataclasses import dataclass, field
-from functools import cache, partial
 from typing import Any
 
+from doceval.core.config import ModelConfig
 from doceval.core.errors import InputError
 from doceval.core.files import sha256
 from doceval.core.jsontext import encode
@@ -15,21 +15,21 @@ from doceval.core.rules import Schema
 from doceval.core.units import FUNCTION_ADAPTER, Case, Content, Object, Variant
 from doceval.core.usercode import import_named
 from doceval.datasets.rows import is_path
+from doceval.extractors import format1
 from doceval.extractors.base import Extractor
 from doceval.extractors.commandfiles import CommandFiles
-from doceval.extractors.configs import CUSTOM, load_configs, load_prompts
+from doceval.extractors.configs import CUSTOM, load_configs
 from doceval.extractors.fingerprints import fingerprint, keep_fingerprint
 from doceval.extractors.functions import AdapterExtractor, FunctionExtractor, name_of
 from doceval.extractors.processes import ProcessExtractor
-from doceval.extractors.prompts import ATTACHED, DEFAULT_PROMPTS, instructions, schema_of_labels
+from doceval.extractors.prompts import ATTACHED
 from doceval.extractors.protocols import PROTOCOLS
 from doceval.extractors.secrets import recordable
+from doceval.extractors.templates import SCHEMA, Template, load_templates
 from doceval.runs.models import Calling, Model, check_documents, model_of
 from doceval.runs.project import Project
-from doceval.scoring.structure import validator
-from doceval.sources.text import document_text, is_text
-
-_PLACEHOLDER = re.compile(r"\{\{(schema|text)\}\}")
+from doceval.runs.prompting import Instructions, Prompter, check_template
+from doceval.sources.text import is_text
 
 
 @dataclass
@@ -47,9 +47,16 @@ class Job:
     render: Callable[[Case, bytes], Content] = lambda case, data: Content(data)
     files: CommandFiles | None = None
     notes: list[str] = field(default_factory=list)
-    # The fingerprint that format 1 gave these settings, and the prompt that it sent, if that can be known.
-    format_1: str | None = None
-    render_format_1: Callable[[Case, bytes], str | None] = lambda case, data: None
+    format_1: "Format1 | None" = None
+
+
+@dataclass
+class Format1:
+    """A job in the wording of format 1, with its fingerprint then, and the prompt that it sent if that can be known."""
+
+    job: Job
+    fingerprint: str
+    prompt: Callable[[Case, bytes], str | None]
 
 
 def start_function(function: Any, calling: Calling, stack: ExitStack) -> Any:
@@ -101,27 +108,34 @@ def model_jobs(
     where = os.fspath(source) if is_path(source) else "the config"
     configs = load_configs(source, where, adapter)
     need_text = check_documents(project, configs)
-    templates, files = {"default": DEFAULT_PROMPTS[language]}, list[str]()
+    templates, files = {"default": Template(format1.DEFAULT_PROMPTS[language], "the default prompt")}, list[str]()
     if prompts is not None:
-        templates, files = load_prompts(prompts, need_text=need_text)
+        templates, files = load_templates(prompts)
     project.dataset.files += [where, *files]
-
-    @cache
-    def asked(schema: Schema) -> Schema:
-        if schema.json_schema is not None:
-            validator(schema)
-        if schema.source is None and not project.dataset.has_labels:
-            raise InputError("with no labels, a model needs --schema to know which fields to return")
-        return schema if schema.source else schema_of_labels(project.dataset.labels())
-
-    @cache
-    def schema_text(schema: Schema) -> str:
-        return instructions(asked(schema), language)
+    wording, old_wording = (
+        Instructions(project, language, one) for one in (format1.instructions, format1.instructions)
+    )
+    for template in templates.values():
+        check_template(project, template, need_text)
+        if template.uses(SCHEMA):
+            wording.distinct()
 
     def one_schema() -> Schema:
         if not isinstance(project.schemas, Schema):
             raise InputError(f"{where}: structured output needs one schema for all documents")
-        return asked(project.schemas)
+        return wording.asked(project.schemas)
+
+    def job_of(config: ModelConfig, model: Model, prompt_id: str, template: Template, wording: Instructions) -> Job:
+        variant = Variant(PROTOCOLS[adapter].name if adapter in PROTOCOLS else adapter, config.name, prompt_id)
+        if config.system:
+            check_template(project, Template(config.system, f"{where}: 'system'"), need_text=False)
+        prompter = Prompter(template, wording, config.system, adapter == "command")
+        settings = recordable(config) | {"language": language}
+        fingerprint = _hash([model.settings, template.source])
+        files = CommandFiles(config) if adapter == "command" else None
+        return Job(
+            variant, fingerprint, model.extractor, settings, template.source, prompter.render, files, model.notes
+        )
 
     jobs, code = [], own and _own_code(own, stack)
     for config in configs:
@@ -132,55 +146,31 @@ def model_jobs(
         else:
             model = model_of(config, where, one_schema, calling, stack)
         for prompt_id, template in templates.items():
-            texts = sorted(set(map(schema_text, project.distinct_schemas))) if "{{schema}}" in template else None
-            variant = Variant(PROTOCOLS[adapter].name if adapter in PROTOCOLS else adapter, config.name, prompt_id)
-            render = _renderer(
-                template,
-                lambda case: schema_text(project.schema(case.id)),
-                adapter == "command",
-                project.inputs.encoding,
-            )
-            recorded = recordable(config) | {"language": language}
-            job = Job(
-                variant,
-                _hash([model.settings, template]),
-                model.extractor,
-                recorded,
-                template,
-                render,
-                notes=model.notes,
-            )
-            if adapter == "command":
-                job.files = CommandFiles(config)
-            # Format 1 did not keep which document had which schema.
-            elif model.format_1_settings and (texts is None or len(texts) == 1):
-                job.format_1 = _hash([model.format_1_settings, template, texts])
-                job.render_format_1 = partial(_format_1_prompt, template, texts[0] if texts else "")
-            jobs.append(job)
+            jobs.append(job := job_of(config, model, prompt_id, template, wording))
+            if model.format_1_settings:
+                old = Template(format1.DEFAULT_PROMPTS[language], template.where) if prompts is None else template
+                job.format_1 = _in_format_1(job_of(config, model, prompt_id, old, old_wording), model, old_wording)
     return jobs
 
 
-def _renderer(
-    template: str, schema_text: Callable[[Case], str], is_command: bool, encoding: str | None
-) -> Callable[[Case, bytes], Content]:
-    def render(case: Case, data: bytes) -> Content:
-        text = case.text
-        if text is None:
-            text = document_text(data, case.path or "", encoding) if is_text(case) else ATTACHED
-        # One pass, so that a placeholder inside the document stays as it is.
-        prompt = _PLACEHOLDER.sub(lambda mark: text if mark[1] == "text" else schema_text(case), template)
-        return Content(data if case.path and (is_command or not is_text(case)) else None, prompt)
-
-    return render
-
-
-def _format_1_prompt(template: str, schema_text: str, case: Case, data: bytes) -> str | None:
-    """Only UTF-8 is sure to have been read as it is today."""
-    try:
-        text = case.text if case.text is not None else data.decode("utf-8-sig") if is_text(case) else ATTACHED
-    except UnicodeDecodeError:
+def _in_format_1(job: Job, model: Model, wording: Instructions) -> Format1 | None:
+    template = job.template or ""
+    texts = wording.distinct() if "{{schema}}" in template else None
+    # Format 1 did not keep which document had which schema.
+    if texts and len(texts) > 1:
         return None
-    return re.sub(r"\{\{(schema|text)\}\}", lambda mark: text if mark[1] == "text" else schema_text, template)
+
+    def prompt(case: Case, data: bytes) -> str | None:
+        """Only UTF-8 is sure to have been read as it is today."""
+        try:
+            text = case.text if case.text is not None else data.decode("utf-8-sig") if is_text(case) else ATTACHED
+        except UnicodeDecodeError:
+            return None
+        return re.sub(
+            r"\{\{(schema|text)\}\}", lambda mark: texts[0] if texts and mark[1] == SCHEMA else text, template
+        )
+
+    return Format1(job, _hash([model.format_1_settings, template, texts]), prompt)
 
 
 def _hash(value: Any) -> str:

@@ -7,6 +7,7 @@ from typing import Any
 
 # A shorter example turns up inside other texts by chance.
 _SHORTEST_CONTAINED = 8
+_LEAST_SHARE_OF_TEST = 0.3
 
 
 def find_overlap(examples: dict[str, str], tests: dict[str, str], threshold: float) -> list[dict[str, Any]]:
@@ -40,6 +41,26 @@ def find_overlap(examples: dict[str, str], tests: dict[str, str], threshold: flo
             }
             findings.append(finding | {"contained": True} if index in containing and not finding["exact"] else finding)
     return findings
+
+
+def leaks_by_prompt(
+    findings: list[dict[str, Any]], prompts: dict[str, str], tests: dict[str, str]
+) -> list[dict[str, Any]]:
+    """One finding for each prompt and test, from those of the prompts' passages, whose ids are `prompt:number`.
+
+    A whole test text inside a prompt is a leak too, wherever its passages end.
+    """
+    whole = [
+        {"example_id": found["test_id"], "test_id": found["example_id"]} | {key: found[key] for key in list(found)[2:]}
+        for found in find_overlap(tests, prompts, 1)
+    ]
+    best = {(found["example_id"], found["test_id"]): found for found in whole}
+    for found in sorted(findings, key=lambda found: found["similarity"]):
+        key = found["example_id"].rpartition(":")[0], found["test_id"]
+        # A short line of instructions, such as a field's name, is in many texts by right.
+        if found["similarity"] >= _LEAST_SHARE_OF_TEST and found["similarity"] > best.get(key, {}).get("similarity", 0):
+            best[key] = found | {"example_id": key[0]}
+    return [best[name, test] for name in prompts for test in tests if (name, test) in best]
 
 
 def _squeeze(text: str) -> str:
