@@ -37,7 +37,9 @@ def assert_expected(folder):
 def test_imported_answers_give_the_expected_figures(folder):
     assert json.loads(folder.run(IMPORT)) == {"written": 12, "skipped": 0}
     assert json.loads(folder.run(IMPORT)) == {"written": 0, "skipped": 12}
-    assert folder.run(f"{EVALUATE} run").strip() == str(folder / "out/summary.md")
+    path, warning = folder.run(f"{EVALUATE} run").splitlines()
+    assert path == str(folder / "out/summary.md")
+    assert warning.endswith("1 × the reply has no JSON object.")
     assert_expected(folder)
     assert "JSON 可读取率：91.67%" in folder.text("out/summary.md")
     unsupported = [

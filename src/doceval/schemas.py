@@ -2,7 +2,7 @@
 
 import copy
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from types import MappingProxyType
 from typing import Any
@@ -12,7 +12,7 @@ from doceval.core.errors import MAX_DEPTH, InputError
 from doceval.core.files import read_json
 from doceval.core.options import FIELD_OPTIONS, SCHEMA_OPTIONS, check_effect, read_options, stray_keys
 from doceval.core.rules import KEYWORD, Rule, Schema, fold_name
-from doceval.core.units import Object
+from doceval.core.units import LIST_KEY, Object
 from doceval.core.usercode import import_named
 
 _FORMATS = {"date": "date", "date-time": "datetime", "time": "time", "email": "email", "uri": "url", "url": "url"}
@@ -32,6 +32,7 @@ def load_schema(source: Any, import_function: Callable[[str, str], Any] = import
     try:
         if not isinstance(source, dict):
             raise ValueError("expected a JSON object")
+        source = _holding_list(source) if source.get("type") == "array" else source
         is_fields = "fields" in source and "properties" not in source
         draft, options, heads = _read_fields(source) if is_fields else _read_json_schema(source)
         frozen: dict[int, Any] = {}
@@ -42,6 +43,18 @@ def load_schema(source: Any, import_function: Callable[[str, str], Any] = import
         return Schema(root, fields=fields, source=source, **options)
     except ValueError as error:
         raise InputError(f"{where}: {error}") from None
+
+
+def _holding_list(source: Object) -> Object:
+    """The schema of a list becomes that of an object, as a label that is a list does."""
+    outer = {key: source.pop(key) for key in ("$schema", "$id", "$defs", "definitions", KEYWORD) if key in source}
+    if own := {
+        key: outer[KEYWORD].pop(key)
+        for key in FIELD_OPTIONS.keys() - SCHEMA_OPTIONS.keys()
+        if key in outer.get(KEYWORD, ())
+    }:
+        source[KEYWORD] = own
+    return outer | {"type": "object", "properties": {LIST_KEY: source}, "required": [LIST_KEY]}
 
 
 @dataclass
@@ -211,11 +224,23 @@ class _JsonSchemaReader:
     def _resolve(self, reference: str, name: str) -> Any:
         node: Any = self._root
         try:
-            if reference.partition("/")[0] != "#":
-                raise LookupError
+            if (head := reference.partition("/")[0]) != "#":
+                node = next(_anchored(node, unquote(head)))
             for part in reference.split("/")[1:]:
                 key = unquote(part).replace("~1", "/").replace("~0", "~")
                 node = node[int(key)] if isinstance(node, list) else node[key]
-        except (LookupError, TypeError, ValueError):
+        except (LookupError, TypeError, ValueError, StopIteration):
             raise ValueError(f"{name}: $ref {reference!r} points to nothing in this file") from None
         return node
+
+
+def _anchored(node: Any, fragment: str) -> Iterator[Object]:
+    """The nodes that `#name` refers to. Before draft 2019-09, an anchor was written as an `$id`."""
+    if isinstance(node, dict):
+        if fragment.startswith("#") and (
+            fragment[1:] in (node.get("$anchor"), node.get("$dynamicAnchor")) or node.get("$id") == fragment
+        ):
+            yield node
+        node = list(node.values())
+    for child in node if isinstance(node, list) else ():
+        yield from _anchored(child, fragment)

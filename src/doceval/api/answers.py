@@ -11,6 +11,7 @@ from doceval.core.files import PathLike
 from doceval.core.jsontext import encode
 from doceval.core.results import Evaluation
 from doceval.core.units import Object
+from doceval.outputs.parsers import Parser, name_parser
 from doceval.reports.csvfiles import write_tables
 from doceval.reports.files import check_outputs, replacing, write_text
 from doceval.reports.jsonfile import write_json
@@ -26,12 +27,15 @@ log = logging.getLogger("doceval")
 _SUMMARIES = ("summary.json", "summary.md", "units.csv", "fields.csv")
 
 
-def import_results(answers: Any, run_dir: PathLike) -> dict[str, int]:
+def import_results(
+    answers: Any, run_dir: PathLike, *, model: str | None = None, prompt_id: str | None = None
+) -> dict[str, int]:
     """Add answers that were got elsewhere to a run folder, and count those `written` and `skipped`.
 
-    `answers` are rows of `id`, `prompt_id`, `model` and `response`, or a folder that structeval 0.1.0 wrote.
+    `answers` are rows of `id` and `response`, a batch's output, or a folder that structeval 0.1.0 wrote.
+    `model` and `prompt_id` are for the rows that have none.
     """
-    counts = import_answers(answers, Path(run_dir))
+    counts = import_answers(answers, Path(run_dir), model, prompt_id)
     if counts["differ"]:
         log.warning(f"{counts['differ']:,} skipped rows differ from the saved answer; import them under another name")
     return {key: counts[key] for key in ("written", "skipped")}
@@ -58,6 +62,7 @@ def evaluate(
     date_order: str | None = None,
     decimal: str | None = None,
     encoding: str | None = None,
+    parser: Parser | str | None = None,
     limit: int | None = None,
     language: str = "en",
     output: PathLike | None = None,
@@ -68,7 +73,11 @@ def evaluate(
     home = None if output is None else Path(output)
     reports = Reports(None, home and home / "report.json", home and home / "report.html", fail_under, allow_missing)
     records, superseded = open_results(Path(run_dir))
-    project = load_project(Inputs(docs, labels, dataset, schema, date_order, decimal, encoding), limit=limit)
+    project = load_project(
+        Inputs(docs, labels, dataset, schema, date_order, decimal, encoding, name_parser(parser)),
+        limit=limit,
+        need_documents=docs is not None,
+    )
     reports.check(project, records[0].files, more=[home / name for name in _SUMMARIES] if home else [])
     if superseded:
         project.dataset.notes.append(

@@ -5,6 +5,7 @@ from typing import Any
 from doceval.api.reports import Reports
 from doceval.core.files import PathLike
 from doceval.core.results import Comparison, PastRun
+from doceval.outputs.parsers import Parser, name_parser
 from doceval.reports.files import write_text
 from doceval.reports.jsonfile import write_comparison
 from doceval.reports.markdown import comparison_report
@@ -27,6 +28,7 @@ def compare_runs(
     date_order: str | None = None,
     decimal: str | None = None,
     encoding: str | None = None,
+    parser: Parser | str | None = None,
     allow_different: bool = False,
     allow_missing: bool = False,
     output: PathLike | None = None,
@@ -40,7 +42,9 @@ def compare_runs(
     """
     lineup = line_up(runs, encoding)
     records = lineup.records
-    project, whose = choose_project(records, Inputs(docs, labels, dataset, schema, date_order, decimal, encoding))
+    project, whose = choose_project(
+        records, Inputs(docs, labels, dataset, schema, date_order, decimal, encoding, name_parser(parser))
+    )
     reports = Reports(output, json_out, html_out)
     predictions = [record.predictions.place for record in records if record.predictions]
     reports.check(project, [file for record in records for file in record.files], predictions)

@@ -9,6 +9,7 @@ from doceval.core.errors import InputError
 from doceval.core.files import PathLike
 from doceval.core.results import RunResult
 from doceval.datasets.rows import is_path
+from doceval.outputs.parsers import Parser, name_parser
 from doceval.runs.evaluating import score_record
 from doceval.runs.project import Inputs, load_project
 from doceval.runs.record import git_commit, read_predictions
@@ -25,6 +26,7 @@ def score_predictions(
     date_order: str | None = None,
     decimal: str | None = None,
     encoding: str | None = None,
+    parser: Parser | str | None = None,
     output: PathLike | None = None,
     json_out: PathLike | None = None,
     html_out: PathLike | None = None,
@@ -47,7 +49,7 @@ def score_predictions(
         raise InputError(f"{labels}: the labels are inside the predictions' folder, and would be read as predictions")
     reports = Reports(output, json_out, html_out, fail_under, allow_missing)
     project = load_project(
-        Inputs(docs_dir, labels, dataset, schema, date_order, decimal, encoding),
+        Inputs(docs_dir, labels, dataset, schema, date_order, decimal, encoding, name_parser(parser)),
         need_documents=False,
         predictions=predictions,
     )

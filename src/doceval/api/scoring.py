@@ -5,8 +5,9 @@ from typing import Any
 from doceval.core.errors import InputError
 from doceval.core.jsontext import plain
 from doceval.core.results import Scorecard
-from doceval.core.units import Object
+from doceval.core.units import LIST_KEY, Output
 from doceval.datasets.rows import labels_in
+from doceval.outputs.parsers import Parser, find_parser
 from doceval.runs.grading import score_response
 from doceval.runs.project import Inputs
 from doceval.scoring.columns import Columns
@@ -20,11 +21,19 @@ class Scorer:
 
     `schema` is a path, a dict in either format, or a Pydantic model. `labels` are all the labels, in any form that
     `score_predictions` takes or as a plain list: they settle the date order and the decimal mark of each field.
+    `parser` reads a reply's text in place of the search for JSON.
     """
 
     def __init__(
-        self, schema: Any = None, labels: Any = None, *, date_order: str | None = None, decimal: str | None = None
+        self,
+        schema: Any = None,
+        labels: Any = None,
+        *,
+        date_order: str | None = None,
+        decimal: str | None = None,
+        parser: Parser | str | None = None,
     ) -> None:
+        self._parser = parser if callable(parser) else find_parser(parser)
         rules = Inputs(date_order=date_order, decimal=decimal).read_schema(schema)
         self._columns, self._matcher = Columns(rules, rules.root), None
         self.rules = tuple(rules.statements())
@@ -34,24 +43,25 @@ class Scorer:
             self.rules += tuple(conventions.statements())
 
     def score(self, expected: Any, actual: Any) -> Scorecard:
-        """`actual` is a dict, a model, an envelope, a reply's text, or None for an extractor that failed."""
-        label = expected if type(expected) is dict else _as_object(expected, "expected")
+        """`actual` is a dict, a list, a model, an envelope, a reply's text, or None for an extractor that failed."""
+        label = expected if type(expected) is dict else _as_output(expected, "expected")
+        label = {LIST_KEY: label} if isinstance(label, list) else label
         if "__meta__" in label:
             label = {key: value for key, value in label.items() if key != "__meta__"}
         matcher = self._matcher or Matcher(self._columns, Conventions(self._columns, (label,)))
         if actual is None:
             return score_failure(matcher, label, "there is no output")
-        response = actual if isinstance(actual, str) or type(actual) is dict else _as_object(actual, "actual")
-        return score_response(matcher, label, response)[0]
+        response = actual if isinstance(actual, str) or type(actual) is dict else _as_output(actual, "actual")
+        return score_response(matcher, label, response, self._parser)[0]
 
     def __repr__(self) -> str:
         return f"Scorer({len(self.rules)} rules beyond the defaults)"
 
 
-def _as_object(value: Any, name: str) -> Object:
+def _as_output(value: Any, name: str) -> Output:
     record = plain(value)
-    if type(record) is not dict:
-        raise InputError(f"{name} must be a dict or a Pydantic model, not {type(value).__name__}")
+    if not isinstance(record, dict | list):
+        raise InputError(f"{name} must be a dict, a list or a Pydantic model, not {type(value).__name__}")
     return record
 
 

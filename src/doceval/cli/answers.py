@@ -13,6 +13,7 @@ from doceval.cli.common import (
     gate_option,
     language_option,
     limit_option,
+    parser_option,
     reading_options,
     say,
     say_failed_gates,
@@ -26,12 +27,16 @@ from doceval.cli.common import (
     "source",
     type=PATH,
     required=True,
-    help="Rows of id, prompt_id, model and response, or a folder of unit files.",
+    help="Rows of id and response, OpenAI's or Anthropic's batch output, or a folder of unit files.",
 )
 @click.option("--output", type=PATH, required=True, help="The run folder.")
-def import_results(source: Path, output: Path) -> None:
+@click.option(
+    "--model", help="For rows that name none, and for all of a batch. Default: the batch's, or the file's name."
+)
+@click.option("--prompt-id", help="For rows that name none.")
+def import_results(source: Path, output: Path, **names: str | None) -> None:
     """Add answers that were got elsewhere to a run folder."""
-    say(json.dumps(doceval.import_results(source, output)))
+    say(json.dumps(doceval.import_results(source, output, **names)))
 
 
 @click.command("export-results")
@@ -47,13 +52,16 @@ def export_results(results: Path, output: Path) -> None:
 @click.option("--results", type=PATH, required=True, help="The run folder.")
 @click.option("--output", type=PATH, required=True, help="The folder for the reports.")
 @reading_options
+@parser_option
 @limit_option
 @language_option
 @gate_option
 def evaluate(results: Path, **given: Any) -> None:
     """Score the answers in a run folder. No model is called."""
+    from doceval.reports.words import losses
+
     evaluation = doceval.evaluate(results, **given)
-    for note in dict.fromkeys(note for result in evaluation.results for note in result.notes):
+    for note in dict.fromkeys(note for result in evaluation.results for note in result.notes + losses(result)):
         warn(note)
     units = evaluation.summary["units"]
     if failed := units["network_error"] + units["content_error"]:
@@ -64,7 +72,12 @@ def evaluate(results: Path, **given: Any) -> None:
 
 
 @click.command("scan-overlap")
-@click.option("--examples", type=PATH, required=True, help="Rows of id and text: the examples in your prompts.")
+@click.option(
+    "--examples",
+    type=PATH,
+    required=True,
+    help="The examples in your prompts: rows of id and text, a prompt file, or a folder of them.",
+)
 @click.option("--tests", type=PATH, required=True, help="Rows of id and text: the test set.")
 @click.option("--output", type=PATH, required=True, help="The JSON file to write.")
 @click.option(

@@ -126,6 +126,9 @@ reading_options = options(
     click.option("--decimal", type=click.Choice([".", ","]), help="The decimal mark in 1.234 and 1,234."),
     click.option("--encoding", metavar="NAME", help="Of input files, such as gbk. Default: as a browser would decide."),
 )
+parser_option = click.option(
+    "--parser", metavar="MODULE:FUNCTION", help="Your reader of replies, called as f(text). Default: find the JSON."
+)
 missing_option = click.option(
     "--allow-missing", is_flag=True, help="Let a gate pass though labelled documents were left out."
 )

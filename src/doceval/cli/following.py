@@ -20,6 +20,7 @@ from doceval.reports.files import check_outputs, write_text
 from doceval.reports.layout import visible
 from doceval.reports.markdown import runs_report
 from doceval.reports.progress import ProgressBar
+from doceval.reports.words import losses
 
 
 class _Follower:
@@ -99,7 +100,7 @@ def run_only(given: dict[str, Any]) -> int:
 
 
 def _say_notes(evaluation: Evaluation, *, err: bool = False) -> None:
-    notes = dict.fromkeys(note for result in evaluation.results for note in result.notes)
+    notes = dict.fromkeys(note for result in evaluation.results for note in result.notes + losses(result))
     say((f"Note: {visible(note)}" for note in notes), err=err)
 
 

@@ -15,6 +15,7 @@ from doceval.cli.common import (
     limit_option,
     machine_report_options,
     options,
+    parser_option,
     reading_options,
 )  # fmt: skip
 
@@ -52,6 +53,7 @@ def _calling_options(retries: int) -> Callable[[F], F]:
 @click.option("--scheduler", metavar="ADDRESS", help="Run functions and commands on this Dask cluster.")
 @click.option("--run-dir", type=PATH, help="Where answers are saved; name it again to resume.")
 @reading_options
+@parser_option
 @click.option("--output", type=PATH, help="The Markdown report. Default: eval-report-<run id>.md.")
 @machine_report_options
 @gate_option

@@ -13,6 +13,7 @@ from doceval.cli.common import (
     gate_option,
     machine_report_options,
     missing_option,
+    parser_option,
     reading_options,
     say,
     say_failed_gates,
@@ -30,6 +31,7 @@ def _say_reports(given: dict[str, Any]) -> None:
 @click.option("--predictions", type=PATH, required=True, help="In any form that labels take.")
 @click.option("--name", help="The run's name in reports. Default: that of the predictions.")
 @reading_options
+@parser_option
 @click.option("--output", type=PATH, help="Write the Markdown report here.")
 @machine_report_options
 @gate_option
@@ -48,6 +50,7 @@ def score(docs: Path | None, **given: Any) -> None:
 @click.argument("runs", metavar="RUN RUN...", nargs=-1, required=True)
 @data_options
 @reading_options
+@parser_option
 @click.option(
     "--fail-on-regression",
     is_flag=True,

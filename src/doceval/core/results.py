@@ -239,6 +239,10 @@ class RunResult:
     wrong_values_in_source: int = 0
     wrong_values_not_in_source: int = 0
     unscored_keys: dict[str, int] = field(default_factory=dict)
+    # How many replies could not be read, by the reason.
+    unreadable_reasons: dict[str, int] = field(default_factory=dict)
+    # Calls that may have been billed though no reply came. The costs leave them out.
+    calls_of_unknown_cost: int = 0
     # For model replies: this variant's entry in summary.json.
     reply_metrics: dict[str, Any] | None = None
     rules: list[str] = field(default_factory=list)

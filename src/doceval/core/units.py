@@ -7,6 +7,14 @@ from typing import Any
 from msgspec import Struct
 
 Object = dict[str, Any]
+Output = Object | list[Any]
+
+# The field that holds a label which is itself a list.
+LIST_KEY = "items"
+# The key of a prediction that holds a raw reply, or a bare list.
+REPLY_KEY = "response"
+# How the error of a unit starts if it got an answer that could not be read.
+UNREADABLE = "unreadable reply: "
 
 # A unit's status. Only `NO_RESULT` is never stored: it stands for a unit that has no row.
 ANSWERED = "answered"
@@ -119,7 +127,7 @@ class Answer(Struct, array_like=True):
     repeat: int
     source_hash: str
     status: str = ANSWERED
-    response: str | Object = ""
+    response: str | Output = ""
     error_type: str = ""
     error: str = ""
     latency_s: float | None = None
@@ -186,3 +194,5 @@ class RunInfo:
     schemas: dict[str, Object] | None = None
     date_order: str | None = None
     decimal: str | None = None
+    # The name of the user's reader of replies.
+    parser: str | None = None

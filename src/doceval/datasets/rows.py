@@ -13,7 +13,7 @@ from doceval.core.folders import json_tree
 from doceval.core.jsontext import plain, scrub
 from doceval.core.rules import fold_name
 from doceval.core.spool import Spool
-from doceval.core.units import Object
+from doceval.core.units import LIST_KEY, REPLY_KEY, Object
 from doceval.datasets.names import identify
 from doceval.datasets.tables import TABLES, WORKBOOKS, read_csv, read_workbook
 
@@ -45,9 +45,17 @@ def _given_rows(source: Any, id_column: str, role: str) -> Iterator[tuple[str, O
     is_keyed = isinstance(source, Mapping)
     for key, given in source.items() if isinstance(source, Mapping) else enumerate(source):
         where = f"{role}[{key!r}]"
-        if type(row := plain(given)) is not dict:
+        row = plain(given)
+        if type(row := _as_row(row, role) if is_keyed else row) is not dict:
             raise InputError(f"{where}: expected a dict, not {type(given).__name__}")
         yield where, row | {id_column: scrub(str(key))} if is_keyed else _with_id(row, id_column)
+
+
+def _as_row(value: Any, role: str) -> Any:
+    """A label that is a list gets a field to hold it. Which field a bare prediction fills is up to its label."""
+    if role == "labels":
+        return {LIST_KEY: value} if type(value) is list else value
+    return {REPLY_KEY: value} if role == "predictions" and type(value) in (list, str) else value
 
 
 def _with_id(row: Object, id_column: str) -> Object:
@@ -94,6 +102,7 @@ def take_id(row: Object, name: str, where: str) -> str:
 def take_group(row: Object, name: str, where: str) -> Object:
     """Remove an object that is given whole, or as `name.key` columns."""
     whole = take(row, name)
+    whole = _as_row(whole, "labels") if name == "reference" else whole
     if whole not in (None, "") and type(whole) is not dict:
         raise InputError(f"{where}: {name!r} must be an object")
     dotted = [key for key in row if "." in key and fold_name(key).startswith(f"{name}.")]
@@ -149,7 +158,7 @@ class Entries:
         if is_path(source):
             path = Path(source)
             if path.is_dir():
-                return self._read_folder(path)
+                return self._read_folder(path, role)
             if not path.exists():
                 raise InputError(f"{path}: no such file or folder for the {role}")
             if path.suffix.lower() not in (*TABLES, *_JSON_LINES):
@@ -157,11 +166,11 @@ class Entries:
         rows = rows_of(source, "filename", role, self._decoder)
         return ((take_id(row, "filename", where), where, row) for where, row in rows)
 
-    def _read_folder(self, folder: Path) -> Iterator[tuple[str, str, Object]]:
+    def _read_folder(self, folder: Path, role: str) -> Iterator[tuple[str, str, Object]]:
         for name, file in json_tree(folder, self._apart).items():
-            row = parse_json(self._decoder.read(file), file, 1)
+            row = _as_row(parse_json(self._decoder.read(file), file, 1), role)
             if type(row) is not dict:
-                raise InputError(f"{file}, line 1: expected a JSON object")
+                raise InputError(f"{file}, line 1: expected a JSON object or list")
             self.files.append(file)
             yield scrub(name), file, row
 
@@ -170,5 +179,6 @@ def labels_in(source: Any) -> Iterator[Object]:
     """The labels' fields alone, so rows in memory need no name."""
     if is_path(source):
         return (entry.fields for entry in Entries(source, "labels").entries)
+    source = [_as_row(label, "labels") for label in source] if isinstance(source, list | tuple) else source
     rows = rows_of(source, "filename", "labels")
     return (split_metadata({key: row[key] for key in row if key != "filename"}, where)[0] for where, row in rows)

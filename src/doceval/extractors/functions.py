@@ -110,7 +110,9 @@ class AdapterExtractor(FunctionExtractor):
 
     def _invoke(self, task: Task) -> Any:
         path = task.path if task.is_file else None
-        return self._function(Request(task.prompt, self._config.model, self._config.extra_body, path, task.data))
+        return self._function(
+            Request(task.prompt, self._config.model, self._config.extra_body, path, task.data, task.turns)
+        )
 
     def _response(self, result: Any) -> str:
         return scrub(result.strip()) if isinstance(result, str) else _to_json(result)
@@ -126,8 +128,8 @@ def _read_cost(cost: Any) -> float | None:
 
 def _to_json(result: Any) -> str:
     record = plain(result)
-    if type(record) is not dict:
-        raise ValueError(f"the extractor returned {type(result).__name__}, not a dict")
+    if type(record) not in (dict, list):
+        raise ValueError(f"the extractor returned {type(result).__name__}, not a dict or a list")
     text = encode(record).decode()
     if len(text) > MAX_RECORD_CHARS:
         raise ValueError(f"the extractor returned more than {MAX_RECORD_CHARS:,} characters")

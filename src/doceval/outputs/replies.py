@@ -6,7 +6,7 @@ from typing import Any
 
 from doceval.core.errors import MAX_RECORD_CHARS, LimitError
 from doceval.core.jsontext import decode_at, scrub
-from doceval.core.units import Object
+from doceval.core.units import Object, Output
 
 _THOUGHT = r"(?:\w{1,12}:)?(?:think|thinking|thoughts?|reasoning|scratchpad|inner_monologue)"
 # How each family of models marks its reasoning.
@@ -23,6 +23,13 @@ _LANDMARK = re.compile(
     rf"""\{{(?=\s*+(?:["'“{{]|//|/\*|\w++\s*+:))|\[(?=\s*+[\[{{"])|(?P<opens>{_OPENS})|(?P<closes>{_CLOSES})""",
     re.IGNORECASE,
 )
+# A list of numbers, or an empty one, looks like a citation or a check box, so it must start a line or follow a colon.
+_LANDMARK_OR_LIST = re.compile(
+    rf"{_LANDMARK.pattern}|(?:^|(?<=[:>`\]])|(?<=```json))[ \t]{{0,80}}+(?P<plain>\[)(?=\s*+[-\d\]])",
+    re.IGNORECASE | re.MULTILINE,
+)
+_LINE_END = re.compile(r"[ \t.]*+(?:[`<\r\n]|\Z)")
+_IN_LIST = re.compile(r"\s*+(?:,\s*+\[|[\]}])")
 # Outside reasoning, <|end|> only ends a turn.
 _THINK_END = re.compile(rf"{_CLOSES}|<\|end\|>", re.IGNORECASE)
 _TOKEN = re.compile(rf'"(?:[^"\\\n]++|\\.)*+"?|(?P<stop>```|{_OPENS}|{_CLOSES})|[\[{{]++|[\]}}]++', re.IGNORECASE)
@@ -40,14 +47,25 @@ def parse_answer(text: str) -> Object | None:
 
 def parse_json_object(text: str) -> tuple[Object | None, str]:
     """Return the object and "", or None and the reason. Of two different answers, neither is picked."""
+    found, problem = _parse(text, with_lists=False)
+    return found if isinstance(found, dict) else None, problem
+
+
+def parse_json_or_list(text: str) -> tuple[Output | None, str]:
+    """The same, where a list may be the answer."""
+    return _parse(text, with_lists=True)
+
+
+def _parse(text: str, with_lists: bool) -> tuple[Output | None, str]:
     if len(text) > MAX_RECORD_CHARS:
         return None, f"the reply is longer than {MAX_RECORD_CHARS:,} characters"
     text = scrub(text)
-    answers: list[Object] = []
+    answers: list[Any] = []
     problem, is_spoilt, is_fenced = "", False, False
     position, has_failed = 0, False
-    while mark := _LANDMARK.search(text, position):
-        start = mark.start()
+    while mark := (_LANDMARK_OR_LIST if with_lists else _LANDMARK).search(text, position):
+        is_plain = mark.lastgroup == "plain"
+        start = mark.start("plain" if is_plain else 0)
         if mark["closes"]:
             # The opening tag was part of the prompt, so all before this was a draft.
             answers, problem, is_spoilt, is_fenced, position = [], "", False, False, mark.end()
@@ -58,21 +76,31 @@ def parse_json_object(text: str) -> tuple[Object | None, str]:
             value, position, error = _read_value(text, start, has_failed)
             has_failed = has_failed or bool(error)
             before = text[max(start - 80, 0) : start]
-            if not error and (type(value) is not dict or _is_fragment(text, before, position)):
-                error = "the JSON is a list, or part of a larger value"
+            if is_plain and not error and not _LINE_END.match(text, position):
+                continue
+            if not error and (
+                _is_fragment(text, before, position) or (type(value) is list and _IN_LIST.match(text, position))
+            ):
+                error = "the JSON is part of a larger value"
+            elif not error and type(value) is list and not with_lists:
+                error = "the JSON is a list, not an object"
             in_fence = "```" in before and bool(_AFTER_FENCE.search(before))
             if not error:
                 answers.append(value)
                 is_fenced = is_fenced or in_fence
             elif not answers:
                 problem = error
-            elif (in_fence and not is_fenced) or _starts_again(text, start, answers[-1]):
+            elif with_lists or (in_fence and not is_fenced) or _starts_again(text, start, answers[-1]):
                 problem, is_spoilt = error, True
     if len(answers) > 1:
         answers = [answer for answer in answers if not _is_blank_form(answer)] or answers
         if len({json.dumps(answer, sort_keys=True, default=str) for answer in answers}) > 1:
             return None, "the reply has two different answers"
-    return (answers[0], "") if answers and not is_spoilt else (None, problem or "the reply has no JSON object")
+    return (
+        (answers[0], "")
+        if answers and not is_spoilt
+        else (None, problem or f"the reply has no JSON object{' or list' * with_lists}")
+    )
 
 
 def _starts_again(text: str, start: int, answer: Object) -> bool:

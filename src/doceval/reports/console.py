@@ -52,7 +52,7 @@ def _one_run(result: RunResult) -> Iterator[str]:
         yield from ("Failure modes:", *(f"  {mode:<16}: {count}" for mode, count in result.failure_modes.items()), "")
     if result.total_cost_usd is not None:
         yield from (
-            f"Cost: {dollars(result.avg_cost_per_doc_usd)}/doc avg  ({dollars(result.total_cost_usd)} total)",
+            f"Cost: {dollars(result.avg_cost_per_doc_usd)}/doc avg  ({words.total_cost(result)} total)",
             "",
         )
     yield from ("In context:", *text_table(words.side_figures(result), left=2), "")

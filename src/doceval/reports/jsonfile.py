@@ -40,7 +40,7 @@ def _rounded(value: Any, key: str = "") -> Any:
     if isinstance(value, dict):
         # Below these, the keys are the user's own.
         return {
-            name: _rounded(item, "" if key in ("by_field", "by_list", "slices") else name)
+            name: _rounded(item, "" if key in ("by_field", "by_list", "slices", "unreadable_reasons") else name)
             for name, item in value.items()
         }
     if isinstance(value, list | tuple):

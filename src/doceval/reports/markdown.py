@@ -134,7 +134,7 @@ def _summary(result: RunResult) -> Iterator[str]:
     if result.failed:
         yield f"- Failed extractions, with all their fields wrong: {result.failed}"
     if result.total_cost_usd is not None:
-        yield f"- Cost: {dollars(result.avg_cost_per_doc_usd)} a document, {dollars(result.total_cost_usd)} in all"
+        yield f"- Cost: {dollars(result.avg_cost_per_doc_usd)} a document, {words.total_cost(result)} in all"
     yield from (f"- {prose(line)}" for line in words.cautions(result))
 
 

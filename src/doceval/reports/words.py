@@ -110,12 +110,46 @@ def cautions(result: RunResult, language: str = "en") -> list[str]:
     return (
         left_out
         + result.notes
+        + losses(result, language)
         + [
             texts[language == "zh"].format(count=counts[kind], names=_some(names.get(kind, [])))
             for kind, texts in _CAUTIONS.items()
             if counts[kind]
         ]
     )
+
+
+_LOSSES = {
+    "unreadable": (
+        "{name}: {count:,} unreadable, and counted as wrong: {reasons}.",
+        "{name}：{count:,} 个回答无法读取，按错误计：{reasons}。",
+    ),
+    "cost": (
+        "{name}: {count:,} timed out at an unknown cost, so the bill may be higher than shown.",
+        "{name}：{count:,} 次调用超时，费用未知，实际账单可能更高。",
+    ),
+}
+
+
+def losses(result: RunResult, language: str = "en") -> list[str]:
+    """The replies that could not be read, and the calls whose cost is not known."""
+    reasons = "; ".join(f"{count:,} × {reason}" for reason, count in result.unreadable_reasons.items())
+    counts = {"unreadable": sum(result.unreadable_reasons.values()), "cost": result.calls_of_unknown_cost}
+    return [
+        _LOSSES[kind][language == "zh"].format(name=result.extractor_name, count=count, reasons=reasons)
+        for kind, count in counts.items()
+        if count
+    ]
+
+
+def total_cost(result: RunResult) -> str:
+    """A plus marks a total that lacks some calls."""
+    is_short = result.calls_of_unknown_cost or (
+        result.total_cost_usd and (result.reply_metrics or {}).get("answers_without_cost")
+    )
+    if result.total_cost_usd is None:
+        return "unknown" if is_short else dollars(None)
+    return dollars(result.total_cost_usd) + "+" * bool(is_short)
 
 
 def _some(names: list[str]) -> str:
@@ -153,12 +187,11 @@ def variant_table(results: list[RunResult], language: str = "en") -> list[list[s
     rows = [_VARIANT_HEADINGS[language].split("|")]
     for result in results:
         metrics: dict[str, Any] = result.reply_metrics or {}
-        cost = dollars(result.total_cost_usd) + "+" * bool(
-            result.total_cost_usd and metrics.get("answers_without_cost")
-        )
         accuracy = [percent(result.overall_accuracy), span(result.accuracy_interval)]
         rates = [percent(metrics.get(name)) for name in _VARIANT_RATES]
-        rows.append([result.extractor_name, *accuracy, *rates, seconds(metrics.get("mean_latency_s")), cost])
+        rows.append(
+            [result.extractor_name, *accuracy, *rates, seconds(metrics.get("mean_latency_s")), total_cost(result)]
+        )
     return rows
 
 

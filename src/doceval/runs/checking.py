@@ -13,7 +13,7 @@ from doceval.runs.project import Project
 from doceval.scoring.columns import Column, cells_of, flatten
 from doceval.scoring.matching import Matcher
 from doceval.scoring.search import occurs
-from doceval.scoring.structure import validator
+from doceval.scoring.validation import validator
 from doceval.sources.text import source_hash, source_text
 from doceval.values.readings import BOOLEAN, MOMENT, NOTHING, NUMBER, SCALARS
 from doceval.values.text import fold

@@ -4,7 +4,7 @@ import threading
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import islice, repeat
+from itertools import repeat
 
 from msgspec import Struct
 
@@ -14,6 +14,7 @@ from doceval.core.files import sha256
 from doceval.core.results import RunResult
 from doceval.core.units import ANSWERED, CONTENT_ERROR, NETWORK_ERROR, NO_RESULT, Answer, Case, Content, RunInfo, Task
 from doceval.extractors.base import RunStopped, failure
+from doceval.outputs.parsers import find_parser
 from doceval.runs.budget import Budget
 from doceval.runs.evaluating import Scoring
 from doceval.runs.folder import RunFolder, Setup
@@ -81,21 +82,20 @@ class _Collector:
     def __init__(self, run: Run, job: Job, info: RunInfo, setup: Setup | None, before: int, total: int) -> None:
         """`before` of the run's `total` units belong to earlier variants."""
         self._run, self._job, self._info, self._setup, self._before, self._total = run, job, info, setup, before, total
-        self._scoring = Scoring(run.project, info, with_labels=run.with_labels)
+        self._scoring = Scoring(run.project, info, find_parser(info.parser), with_labels=run.with_labels)
         self._open: dict[str, _OpenCase] = {}
         self._source_hashes: dict[str, str] = {}
-        self._in_flight = self._unanswered = 0
+        self._unanswered, self._has_more = 0, True
 
     def collect(self) -> RunResult:
         run, tasks = self._run, self._tasks()
         try:
             if run.budget:
                 run.budget.start_job()
-                # One call at a time until there is a price to plan with.
-                while not run.budget.has_estimate and (first := list(islice(tasks, 1))):
-                    self._job.extractor.run(iter(first), self._deliver)
-            if not run.stop_reason:
-                self._job.extractor.run(tasks, self._deliver)
+            # The extractor ends its calls in flight at each pause, and is then started on the rest.
+            while self._has_more and not run.stop_reason:
+                self._has_more = False
+                self._job.extractor.run(iter(tasks.__next__, None), self._deliver)
         except RunStopped as stop:
             run.stop_reason = str(stop)
         # After a stop, this yields nothing, and grades the cases that were not reached.
@@ -110,7 +110,8 @@ class _Collector:
             run.folder.finish_run(result, self._source_hashes)
         return result
 
-    def _tasks(self) -> Iterator[Task]:
+    def _tasks(self) -> Iterator[Task | None]:
+        """None is a pause, until the cost of the calls in flight is known."""
         run, folder = self._run, self._run.folder
         histories = folder.histories(self._setup, run.project.ids) if folder and self._setup else repeat([])
         for position, (case, history) in enumerate(zip(run.project, histories, strict=False)):
@@ -129,9 +130,6 @@ class _Collector:
             run.counts["skipped"] += len(self._info.repeats) - len(wanted)
             one = self._open[case.id] = _OpenCase(position, case, history, data, source_hash, wanted.copy(), [])
             for number in wanted:
-                if self._must_stop():
-                    one.awaited.remove(number)
-                    continue
                 task = Task(
                     case.id,
                     number,
@@ -144,7 +142,14 @@ class _Collector:
                     content.turns,
                     content.shared,
                 )
-                self._in_flight += 1
+                if run.budget and not run.stop_reason and run.budget.must_wait(task):
+                    self._has_more = True
+                    yield None
+                if self._must_stop(task):
+                    one.awaited.remove(number)
+                    continue
+                if run.budget:
+                    run.budget.start(task)
                 if run.listener:
                     run.listener(UnitStarted(self._position(one, number), self._total, case.filename))
                 if problem:
@@ -154,12 +159,12 @@ class _Collector:
             if not one.awaited and case.id in self._open:
                 self._grade(one)
 
-    def _must_stop(self) -> bool:
+    def _must_stop(self, task: Task) -> bool:
         run = self._run
         if run.cancel and run.cancel.is_set():
             run.stop_reason = run.stop_reason or "the run was cancelled"
         if run.budget:
-            run.stop_reason = run.stop_reason or run.budget.refusal(self._in_flight)
+            run.stop_reason = run.stop_reason or run.budget.refusal(task)
         return bool(run.stop_reason)
 
     def _deliver(self, answers: list[Answer]) -> None:
@@ -170,7 +175,6 @@ class _Collector:
             run.folder.save(self._setup, answers)
         for answer in answers:
             run.counts[answer.status] += 1
-            self._in_flight -= 1
             if run.budget:
                 run.budget.add(answer)
             one = self._open[answer.case_id]

@@ -11,7 +11,7 @@ from doceval.core.results import Comparison, DocResult, RunResult
 from doceval.core.usercode import import_named, import_own
 from doceval.core.verdict import Verdict
 from doceval.datasets.rows import is_path
-from doceval.reports.words import regressions
+from doceval.reports.words import losses, regressions
 from doceval.runs.evaluating import score_record
 from doceval.runs.history import open_run
 from doceval.runs.project import Inputs, Project, SchemasById, load_project, project_of
@@ -144,6 +144,7 @@ def compare_records(
     comparison.left_out = left_out
     coverage = f"Compared on {len(chosen):,} of {len(project.dataset.ids):,} labelled documents, under {labels}."
     comparison.notes = [coverage + (f" Left out: {'; '.join(reasons)}." if reasons else "")]
+    comparison.notes += [line for result in comparison.results for line in losses(result)]
     if changed:
         comparison.notes.append(f"Warning: {len(changed):,} documents {_CHANGED} were paired, such as {changed[0]}.")
     if lineup.new:

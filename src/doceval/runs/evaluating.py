@@ -9,6 +9,7 @@ from doceval.core.results import DocResult, RunResult
 from doceval.core.spool import Spool
 from doceval.core.units import FUNCTION_ADAPTER, NO_RESULT, Answer, Case, RunInfo
 from doceval.datasets.cases import NO_DOCUMENT, NO_LABEL
+from doceval.outputs.parsers import Parser, find_parser, recall_parser
 from doceval.runs.grading import grade, unscored
 from doceval.runs.project import Project
 from doceval.runs.record import RunRecord, standing_answers
@@ -20,11 +21,18 @@ class Scoring:
     """Grades each case of one variant once, in any order, and adds them up in the dataset's."""
 
     def __init__(
-        self, project: Project, info: RunInfo, *, with_labels: bool = True, with_replies: bool = False
+        self,
+        project: Project,
+        info: RunInfo,
+        parser: Parser | None,
+        *,
+        with_labels: bool = True,
+        with_replies: bool = False,
     ) -> None:
         self._project, self._info, self._with_labels = project, info, with_labels
         self._are_replies, self._repeats = info.variant.adapter != FUNCTION_ADAPTER, len(info.repeats)
         self._units: Spool[DocResult] = Spool(DocResult, length=len(project) * self._repeats, megabytes=96)
+        self._parser = parser
         self._added, self._early = 0, set[int]()
         self.totals = Totals(with_replies or self._are_replies)
 
@@ -32,7 +40,13 @@ class Scoring:
         """`data` is the document, if it has been read."""
         if self._with_labels:
             units = grade(
-                self._project.matcher(case.id), case, answers, self._are_replies, data, self._project.inputs.encoding
+                self._project.matcher(case.id),
+                case,
+                answers,
+                self._are_replies,
+                data,
+                self._project.inputs.encoding,
+                self._parser,
             )
         else:
             units = [unscored(case, answer) for answer in answers]
@@ -72,13 +86,15 @@ def score_record(project: Project, record: RunRecord, *, as_now: bool = False) -
         raise InputError(
             f"{record.predictions.place}: no prediction has the name of a label, such as {dataset.names[0]!r}"
         )
-    scoring = Scoring(project, project.described(record.info), with_replies=as_now)
+    parser = find_parser(project.inputs.parser) or recall_parser(record.info.parser, record.is_report)
+    scoring = Scoring(project, project.described(record.info), parser, with_replies=as_now)
     # For each unit with no answer: whether it has one to an earlier text.
     missing = Counter[bool]()
     for position, (index, case) in enumerate(zip(project.chosen, project, strict=True)):
         at = partners[index]
         history = [] if at is None else record.history(at)
-        seen = source_hash(case) if as_now or record.predictions or at is None else record.source_hash(at)
+        is_at_hand = as_now and (case.path is not None or case.text is not None)
+        seen = source_hash(case) if is_at_hand or record.predictions or at is None else record.source_hash(at)
         answers = standing_answers(history, case.id, record.info.repeats, seen)
         for answer in answers:
             answer.source_hash = answer.source_hash or seen

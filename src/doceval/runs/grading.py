@@ -5,10 +5,11 @@ from collections.abc import Callable, Sequence
 from doceval.core.errors import LimitError
 from doceval.core.jsontext import decode_own
 from doceval.core.results import DocResult, Scorecard
-from doceval.core.units import ANSWERED, Answer, Case, Object, ReplyCheck
+from doceval.core.units import ANSWERED, UNREADABLE, Answer, Case, Object, Output, ReplyCheck
 from doceval.core.verdict import MISSED_FIELD
 from doceval.outputs.envelope import open_envelope
-from doceval.outputs.replies import parse_json_object
+from doceval.outputs.parsers import Parser
+from doceval.runs.reading import read_output
 from doceval.scoring.columns import align, flatten
 from doceval.scoring.matching import Matcher
 from doceval.scoring.search import occurs
@@ -18,11 +19,13 @@ from doceval.sources.text import source_text
 from doceval.values.text import fold
 
 
-def score_response(matcher: Matcher, label: Object, response: str | Object) -> tuple[Scorecard, Object, Object]:
-    """Score an object or a reply's text. Also returns its fields as given, and their bare values."""
-    output, problem = parse_json_object(response) if isinstance(response, str) else (response, "")
+def score_response(
+    matcher: Matcher, label: Object, response: str | Output, parser: Parser | None = None
+) -> tuple[Scorecard, Object, Object]:
+    """Score an object, a list or a reply's text. Also returns its fields as given, and their bare values."""
+    output, problem = read_output(matcher, label, response, parser)
     if output is None:
-        return score_failure(matcher, label, f"unreadable reply: {problem}"), {}, {}
+        return score_failure(matcher, label, UNREADABLE + problem), {}, {}
     cells, values = open_envelope(output, label, matcher.columns.schema)
     try:
         return score_output(matcher, label, values), cells, values
@@ -31,7 +34,13 @@ def score_response(matcher: Matcher, label: Object, response: str | Object) -> t
 
 
 def grade(
-    matcher: Matcher, case: Case, answers: Sequence[Answer], are_replies: bool, data: bytes | None, encoding: str | None
+    matcher: Matcher,
+    case: Case,
+    answers: Sequence[Answer],
+    are_replies: bool,
+    data: bytes | None,
+    encoding: str | None,
+    parser: Parser | None,
 ) -> list[DocResult]:
     """Grade the repeats of one case. `are_replies` if a model wrote them."""
     units, first = [], None
@@ -44,7 +53,7 @@ def grade(
         else:
             is_json = not are_replies and isinstance(answer.response, str)
             response = decode_own(answer.response) if is_json else answer.response  # type: ignore[arg-type]
-            card, cells, values = score_response(matcher, case.label, response)
+            card, cells, values = score_response(matcher, case.label, response, parser)
         unit = _unit(case, answer, card)
         units.append(unit)
         if unit.fields_correct < unit.fields_total:
@@ -52,7 +61,7 @@ def grade(
         if not are_replies:
             continue
         if card.error is not None:
-            problem = card.error.removeprefix("unreadable reply: ") if answer.status == ANSWERED else ""
+            problem = card.error.removeprefix(UNREADABLE) if answer.status == ANSWERED else ""
             unit.check = ReplyCheck(problem, structure_ok=False if matcher.columns.rule.children else None)
             unit.error = answer.error or card.error
             continue

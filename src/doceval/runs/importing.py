@@ -6,20 +6,45 @@ from pathlib import Path
 from typing import Any
 
 from doceval.core.errors import InputError
+from doceval.core.jsontext import scrub
 from doceval.core.units import Answer, Object, Variant
-from doceval.datasets.imports import export_row, read_import, unit_files
+from doceval.datasets.imports import export_row, import_rows, read_import, unit_files
+from doceval.datasets.rows import is_path
+from doceval.extractors.prices import price_saved
+from doceval.runs.batches import batch_row, is_batch_row
 from doceval.runs.folder import IMPORTED, RunFolder, open_to_read, open_to_write
 from doceval.runs.record import RunRecord
 
 
-def import_answers(source: Any, results: Path) -> Counter[str]:
+def import_answers(source: Any, results: Path, model: str | None, prompt_id: str | None) -> Counter[str]:
     """Counts the answers `written`, those `skipped`, and how many of the latter `differ` from the saved one."""
     # Read whole first, so that a broken line leaves the folder as it was.
-    rows = list(read_import(source))
+    if not (rows := list(read_import(_completed(source, model, prompt_id)))):
+        raise InputError(f"{source if is_path(source) else 'the answers'}: no answers found")
     with open_to_write(results) as folder:
         if any(unit_files(results)) and source != results:
             _add_unit_files(folder)
         return _add(folder, rows)
+
+
+def _completed(source: Any, model: str | None = None, prompt_id: str | None = None) -> Iterator[tuple[str, Object]]:
+    """Import rows, each with a model, a prompt id and, if its tokens have a price, a cost."""
+    fallback = model or (scrub(Path(source).stem) if is_path(source) else "imported")
+    defaults = {"model": fallback, "prompt_id": prompt_id or ""}
+    batch: list[tuple[str, Object]] = []
+    for where, given in import_rows(source):
+        if is_batch_row(given):
+            batch.append((where, batch_row(given, where)))
+            continue
+        row = {key.strip().lower(): value for key, value in given.items()}
+        row |= {key: value for key, value in defaults.items() if row.get(key) in (None, "")}
+        # A command's units are characters.
+        if row.get("cost_usd") in (None, "") and row.get("adapter") != "command":
+            row |= price_saved(row)
+        yield where, row
+    # A failed request names no model, but it must count against the model that the others name.
+    named = next((row["model"] for _, row in batch if row.get("model")), fallback)
+    yield from ((where, defaults | row | {"model": model or row.get("model") or named}) for where, row in batch)
 
 
 def _add(folder: RunFolder, rows: Iterable[tuple[Variant, Answer]]) -> Counter[str]:
@@ -51,7 +76,7 @@ def _add(folder: RunFolder, rows: Iterable[tuple[Variant, Answer]]) -> Counter[s
 def _add_unit_files(folder: RunFolder) -> None:
     """A variant that has since been run here has left its unit files behind."""
     rerun = {setup.variant for setup in folder.current() if setup.fingerprint != IMPORTED}
-    _add(folder, (row for row in read_import(folder.path) if row[0] not in rerun))
+    _add(folder, (row for row in read_import(_completed(folder.path)) if row[0] not in rerun))
 
 
 def open_results(results: Path) -> tuple[list[RunRecord], int]:

@@ -39,6 +39,8 @@ class Inputs:
     date_order: str | None = None
     decimal: str | None = None
     encoding: str | None = None
+    # Its name, from `name_parser`.
+    parser: str | None = None
     import_function: Callable[[str, str], Any] = import_named
 
     def __post_init__(self) -> None:
@@ -148,6 +150,7 @@ class Project:
             schemas=None if shared else {case_id: self.schema(case_id).source or {} for case_id in self.ids},
             date_order=self.inputs.date_order,
             decimal=self.inputs.decimal,
+            parser=self.inputs.parser or info.parser,
         )
 
 

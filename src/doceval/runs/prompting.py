@@ -11,7 +11,7 @@ from doceval.core.verdict import show
 from doceval.extractors.prompts import ATTACHED, schema_of_labels
 from doceval.extractors.templates import SCHEMA, TEXT, Template, fill
 from doceval.runs.project import Project
-from doceval.scoring.structure import validator
+from doceval.scoring.validation import validator
 from doceval.sources.text import document_text, is_text
 
 

@@ -19,6 +19,7 @@ from doceval.core.units import FUNCTION_ADAPTER, NETWORK_ERROR, NO_RESULT, Answe
 from doceval.datasets.cases import Dataset
 from doceval.datasets.names import pair_names
 from doceval.datasets.rows import Entries, Entry, is_path
+from doceval.extractors.prices import price_saved
 
 
 @dataclass
@@ -83,7 +84,8 @@ def standing_answers(history: Sequence[Answer], case_id: str, repeats: Iterable[
         elif tries:
             costs = [one.cost_usd for one in tries if one.cost_usd is not None]
             standing = next((one for one in tries if one.is_final), tries[-1])
-            answers.append(replace(standing, cost_usd=sum(costs) if costs else None))
+            lost = sum(one.unpriced_attempts for one in tries)
+            answers.append(replace(standing, cost_usd=sum(costs) if costs else None, unpriced_attempts=lost))
         else:
             answers.append(Answer(case_id, repeat, source_hash, NO_RESULT, error="no answer"))
     return answers
@@ -113,6 +115,9 @@ def _prediction(entry: Entry) -> Answer:
     answer = Answer(entry.name, 1, "", response=entry.fields)
     if facts := entry.metadata:
         answer.cost_usd, answer.latency_s = (_amount(facts, key, entry.where) for key in ("cost_usd", "duration_s"))
+        if priced := price_saved(facts if answer.cost_usd is None else facts | {"model": None}):
+            answer.input_units, answer.output_units = priced["input_units"], priced["output_units"]
+            answer.cost_usd = priced["cost_usd"] if answer.cost_usd is None else answer.cost_usd
         if facts.get("error"):
             answer.status, answer.error = NETWORK_ERROR, str(facts["error"])
     return answer

@@ -1,17 +1,16 @@
 """Check a reply's structure and quotes."""
 
 from decimal import Decimal
-from functools import lru_cache
 from typing import Any
 
-from doceval.core.errors import InputError
 from doceval.core.results import Quote
-from doceval.core.rules import Rule, Schema
+from doceval.core.rules import Rule
 from doceval.core.units import FieldCheck, Object, ReplyCheck
 from doceval.outputs.envelope import ENVELOPE_KEYS
 from doceval.scoring.columns import Column
 from doceval.scoring.matching import Matcher
 from doceval.scoring.search import occurs
+from doceval.scoring.validation import validator
 from doceval.values.text import fold
 
 _NUMBERS = (int, float, Decimal)
@@ -42,7 +41,7 @@ def check_reply(matcher: Matcher, cells: Object, values: Object, text: str | Non
     if schema.fields:
         check.structure_ok = known == len(cells) and not any(field.issues for field in check.fields.values())
     elif schema.json_schema is not None:
-        check.structure_ok = validator(schema).is_valid(values)
+        check.structure_ok = validator(schema, with_formats=True).is_valid(values)
     return check, quotes
 
 
@@ -89,13 +88,3 @@ def _has_type(value: Any, rule: Rule) -> bool:
         return True
     kinds = _JSON_TYPES.get(rule.type, (str,))
     return type(value) is list and all(type(item) in kinds for item in value) if rule.is_list else type(value) in kinds
-
-
-@lru_cache(maxsize=256)
-def validator(schema: Schema) -> Any:
-    import jsonschema_rs
-
-    try:
-        return jsonschema_rs.validator_for(schema.json_schema or {}, offline=True)
-    except ValueError as error:
-        raise InputError(f"the JSON Schema is not valid: {str(error).splitlines()[0]}") from None

@@ -4,7 +4,16 @@ from typing import Any
 
 from doceval.core.figures import ratio
 from doceval.core.results import DocResult
-from doceval.core.units import ANSWERED, CONTENT_ERROR, NETWORK_ERROR, NO_RESULT, REFUSAL, TRUNCATED, ReplyCheck
+from doceval.core.units import (
+    ANSWERED,
+    CONTENT_ERROR,
+    NETWORK_ERROR,
+    NO_RESULT,
+    REFUSAL,
+    TRUNCATED,
+    UNREADABLE,
+    ReplyCheck,
+)
 from doceval.core.verdict import Outcome
 
 # Sums by name. One that nothing was added to reads as 0.
@@ -59,6 +68,17 @@ def add_reply(sums: Sums, unit: DocResult) -> None:
         sums["agreement"] += check.agreement
 
 
+def unreadable_reasons(sums: Sums) -> dict[str, int]:
+    """The commonest first."""
+    found = [(key.removeprefix(UNREADABLE), count) for key, count in sums.items() if key.startswith(UNREADABLE)]
+    return dict(sorted(found, key=lambda item: -item[1]))
+
+
+def calls_of_unknown_cost(sums: Sums) -> int:
+    """A function that timed out counts only if others returned a cost."""
+    return int(sums["lost_calls"] + (sums["timed_out_functions"] if sums.get("cost") else 0))
+
+
 def reply_metrics(sums: Sums) -> dict[str, Any]:
     statuses = {status: sums[status] for status in (ANSWERED, NETWORK_ERROR, CONTENT_ERROR)}
     return {
@@ -73,4 +93,6 @@ def reply_metrics(sums: Sums) -> dict[str, Any]:
         "output_units": sums.get("output"),
         "total_cost_usd": sums.get("cost"),
         "answers_without_cost": sums["uncosted"],
+        "calls_of_unknown_cost": calls_of_unknown_cost(sums),
+        "unreadable_reasons": unreadable_reasons(sums),
     }

@@ -7,14 +7,16 @@ from operator import add, attrgetter
 
 from doceval.core.figures import ratio
 from doceval.core.results import DocResult, FieldStats, Fix, ListStats, RunResult, Slice, precision_recall_f1
-from doceval.core.units import RunInfo, slice_names
+from doceval.core.units import TRUNCATED, UNREADABLE, RunInfo, slice_names
 from doceval.core.verdict import Outcome
 from doceval.stats.intervals import accuracy_interval, credit, pooled
-from doceval.stats.replies import Sums, add_reply, reply_metrics
+from doceval.stats.replies import Sums, add_reply, calls_of_unknown_cost, reply_metrics, unreadable_reasons
 
 _EXAMPLES, _HARDEST, _FIXES = 3, 5, 50
 # A metadata key with more values than this names documents rather than grouping them.
 _MOST_SLICES = 50
+# A parser's errors may all differ.
+_MOST_REASONS = 20
 _MOST_UNSORTED_CELLS = 100_000
 _RIGHT = (Outcome.RIGHT, Outcome.RIGHT_EMPTY)
 _EMPTY_LABEL = (Outcome.RIGHT_EMPTY, Outcome.MISSED_EMPTY, Outcome.FILLED)
@@ -63,6 +65,7 @@ class Totals:
         self._unscored: Counter[str] = Counter()
         # A heap of the negated accuracy and position of the worst units.
         self._hardest: list[tuple[float, int]] = []
+        self._reasons: set[str] = set()
         self._errors: list[dict[str, str]] = []
 
     def add(self, units: Sequence[DocResult]) -> None:
@@ -91,7 +94,10 @@ class Totals:
         if unit.cost_usd is not None:
             sums["cost"] += unit.cost_usd
             sums["costed"] += 1
+        if unit.answer.unpriced_attempts:
+            sums["lost_calls"] += unit.answer.unpriced_attempts
         if unit.error is not None:
+            self._add_reason(unit, unit.error)
             self._errors.append({"filename": unit.filename, "error": unit.error})
         else:
             sums["readable_units"] += 1
@@ -112,6 +118,19 @@ class Totals:
         if self._with_replies:
             add_reply(sums, unit)
         sums["units"] += 1
+
+    def _add_reason(self, unit: DocResult, error: str) -> None:
+        self.sums["timed_out_functions"] += unit.answer.error_type == "timeout" and not unit.answer.unpriced_attempts
+        if unit.answer.error_type == TRUNCATED:
+            reason = "the reply was cut off"
+        elif unit.check:
+            reason = unit.check.parse_error
+        else:
+            reason = error.removeprefix(UNREADABLE) if error.startswith(UNREADABLE) else ""
+        if reason:
+            if len(self._reasons) < _MOST_REASONS:
+                self._reasons.add(reason)
+            self.sums[UNREADABLE + (reason if reason in self._reasons else "other reasons")] += 1
 
     def _add_mismatches(self, unit: DocResult) -> None:
         loss = unit.fields_labelled / unit.fields_total
@@ -190,6 +209,8 @@ class Totals:
             wrong_values_in_source=in_source[True],
             wrong_values_not_in_source=in_source[False],
             unscored_keys=dict(sorted(self._unscored.items(), key=lambda item: (-item[1], item[0]))),
+            unreadable_reasons=unreadable_reasons(sums),
+            calls_of_unknown_cost=calls_of_unknown_cost(sums),
             reply_metrics=reply_metrics(sums) if self._with_replies else None,
             record=info,
             by_list={name: _list_stats(*items) for name, items in self._lists.items() if any(items)},

@@ -42,7 +42,7 @@ function showRun(run) {
       tile("Accuracy", percent(result.overall_accuracy), open({})),
       result.failed > 0 && tile("Failed", count(result.failed), open({ cause: "no_answer" })),
       run.figures.map(([label, figure]) => tile(label, figure)),
-      result.total_cost_usd !== null && tile("Cost", dollars(result.total_cost_usd)),
+      result.total_cost_usd !== null && tile("Cost", dollars(result.total_cost_usd) + (result.calls_of_unknown_cost ? "+" : "")),
     ),
     run.cautions.map(note),
     !report.comparison && variantTable(),
