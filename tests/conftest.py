@@ -107,6 +107,7 @@ class Service(ThreadingHTTPServer):
     """A model API on loopback. `respond` gets a request and returns a body, or a status, a body and headers."""
 
     request_queue_size = 64
+    server_name_header = "mock"
 
     def __init__(self):
         super().__init__(("127.0.0.1", 0), Handler)
@@ -126,7 +127,7 @@ class Request:
     def __init__(self, handler):
         self.path, self.headers, self.port = handler.path, handler.headers, handler.client_address[1]
         self.body = json.loads(handler.rfile.read(int(handler.headers["Content-Length"])))
-        self.prompt = self.body["messages"][0]["content"]
+        self.prompt = self.body["messages"][-1]["content"]
         self.at = time.time()
 
 
@@ -144,6 +145,9 @@ class Handler(BaseHTTPRequestHandler):
             self.send_header(name, value)
         self.end_headers()
         self.wfile.write(data)
+
+    def version_string(self):
+        return self.server.server_name_header
 
     def log_message(self, *arguments):
         pass

@@ -170,9 +170,10 @@ def test_a_dropped_connection_is_retried(folder, service, project):
     assert (counts(folder.run(OPENAI)), len(service.requests)) == ({"answered": 1}, 2)
 
 
-def test_a_timeout_is_retried(folder, service, project):
+def test_a_timed_out_call_is_not_bought_again_until_the_next_run(folder, service, project):
     project(1, timeout_s=1)
     service.respond = lambda request: (wait_for(lambda: service.requests[1:]), service.answer(request))[1]
+    assert counts(folder.run(OPENAI, 1)) == {"network_error": 1}
     assert counts(folder.run(OPENAI)) == {"answered": 1}
 
 
@@ -207,7 +208,7 @@ def test_a_hopeless_run_stops_at_once(folder, service, project, reply, reason):
     project(100, api_key_env="TEST_KEY", models=["a", "b"])
     service.respond = lambda request: reply
     assert reason in folder.run(OPENAI, 1)
-    assert len(service.requests) <= 16
+    assert len(service.requests) <= (32 if reason == "this model" else 16)
 
 
 def test_a_model_that_never_answered_is_left_out_aloud_once_it_leaves_the_config(folder, service, project):

@@ -80,7 +80,7 @@ class CommandExtractor:
         )
         # Files, not pipes: a child that outlives the command would hold a pipe open.
         with tempfile.TemporaryFile() as stdin, tempfile.TemporaryFile() as stdout, tempfile.TemporaryFile() as stderr:
-            stdin.write(task.prompt.encode())
+            stdin.write("\n\n".join([*(text for _, text in task.turns), task.prompt]).encode())
             stdin.seek(0)
             process = subprocess.Popen(
                 [program if os.path.dirname(program) else shutil.which(program) or program, *arguments],

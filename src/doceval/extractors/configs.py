@@ -13,14 +13,29 @@ from doceval.core.errors import InputError
 from doceval.core.files import is_stray, read_json, read_text
 from doceval.core.jsontext import encode, plain, scrub
 from doceval.core.units import Object
+from doceval.extractors.services import SERVICES
 
 # The adapter name of a function of the user's own.
 CUSTOM = "custom"
 _DEFAULTS: dict[str, Object] = {
     CUSTOM: {},
     "command": {"model": "command-model", "timeout_s": 300},
-    "openai": {"temperature": 0},
-    "anthropic": {"base_url": "https://api.anthropic.com", "max_tokens": 8192},
+    "openai": {"temperature": 0, "timeout_s": 600},
+    "anthropic": {"base_url": "https://api.anthropic.com", "max_tokens": 8192, "timeout_s": 600},
+}
+_KEYS = [key for key in ModelConfig.__struct_fields__ if key != "defaulted"]
+_API_KEYS = (
+    "service", "temperature", "max_tokens", "top_p", "seed", "reasoning_effort", "service_tier", "structured_output",
+)  # fmt: skip
+_NOT_SENT = {"anthropic": ("seed",), "command": _API_KEYS, CUSTOM: _API_KEYS}
+_OTHER_NAMES = {
+    "max_completion_tokens": "max_tokens",
+    "max_output_tokens": "max_tokens",
+    "response_format": "structured_output",
+    "system_prompt": "system",
+    "headers": "extra_headers",
+    "api_base": "base_url",
+    "url": "base_url",
 }
 
 
@@ -43,11 +58,7 @@ def load_configs(source: Any, where: str, adapter: str) -> list[ModelConfig]:
 
 
 def _read_config(adapter: str, given: Object) -> ModelConfig:
-    for key in given.keys() - set(ModelConfig.__struct_fields__):
-        if key == "api_key":
-            raise ValueError("keep the key out of this file: name its environment variable in 'api_key_env'")
-        if close := difflib.get_close_matches(key, ModelConfig.__struct_fields__, 1, 0.8):
-            raise ValueError(f"unknown key {key!r}; did you mean {close[0]!r}?")
+    _check_keys(adapter, given)
     # The usual key goes only to the vendor's own address.
     usual_key: dict[str, Any] = (
         {"api_key_env": "ANTHROPIC_API_KEY"} if adapter == "anthropic" and "base_url" not in given else {}
@@ -71,8 +82,37 @@ def _read_config(adapter: str, given: Object) -> ModelConfig:
                 else "that it names"
             )
             raise ValueError(f"'api_key_env': the environment variable {name} is not set")
+        if config.service is not None and config.service not in SERVICES:
+            raise ValueError(f"'service' must be one of {', '.join(SERVICES)}")
+        _check_extra_body(config)
     config.name = config.name or config.model
+    config.defaulted = [key for key in _DEFAULTS[adapter] if key not in given]
     return config
+
+
+def _check_keys(adapter: str, given: Object) -> None:
+    for key, value in given.items():
+        if key == "api_key":
+            raise ValueError("keep the key out of this file: name its environment variable in 'api_key_env'")
+        if key not in _KEYS:
+            close = _OTHER_NAMES.get(key) or next(iter(difflib.get_close_matches(key, _KEYS, 1, 0.82)), None)
+            elsewhere = "in 'command'" if adapter == "command" else "in 'extra_body'"
+            hint = f"did you mean {close!r}? " if close else ""
+            raise ValueError(f"unknown key {key!r}; {hint}the model's own options go {elsewhere}")
+        if key in _NOT_SENT.get(adapter, ()) and value is not None and value is not False:
+            hint = ", or move it to 'extra_body'" if adapter == CUSTOM else ""
+            raise ValueError(f"the {adapter} adapter can't send {key!r}; remove it{hint}")
+
+
+def _check_extra_body(config: ModelConfig) -> None:
+    extra = config.extra_body
+    if "messages" in extra:
+        raise ValueError("'messages' in 'extra_body' would replace the document; use 'system' or a prompt file")
+    if extra.get("stream"):
+        raise ValueError("'stream' in 'extra_body' can't be used, as replies are read whole")
+    output = extra.get("output_config", {})
+    if config.structured_output and ("response_format" in extra or not isinstance(output, dict) or "format" in output):
+        raise ValueError("the output format in 'extra_body' would replace the schema of 'structured_output'; keep one")
 
 
 def load_prompts(source: Any, *, need_text: bool) -> tuple[dict[str, str], list[str]]:

@@ -98,4 +98,4 @@ def recordable(config: ModelConfig) -> Object:
         "base_url": redactor.setting(f"{url.scheme}://{url.netloc.rpartition('@')[2]}{url.path}"),
         "extra_headers": dict.fromkeys(config.extra_headers, MASK),
     }
-    return {name: safe.get(name, value) for name, value in given.items() if name != "api_key_env"}
+    return {name: safe.get(name, value) for name, value in given.items() if name not in ("api_key_env", "defaulted")}

@@ -12,12 +12,16 @@ from doceval.core.errors import InputError
 from doceval.core.formats import MEDIA_TYPES
 from doceval.core.rules import Schema
 from doceval.core.units import Object
+from doceval.extractors.attachments import refusal
 from doceval.extractors.base import Extractor
 from doceval.extractors.commands import FILE_PLACEHOLDER, CommandExtractor
 from doceval.extractors.configs import CUSTOM
+from doceval.extractors.format1requests import format_1_request
+from doceval.extractors.hopeless import StoppingEarly
 from doceval.extractors.protocols import PROTOCOLS, request_settings
 from doceval.extractors.secrets import is_credential
-from doceval.extractors.strict import output_schema
+from doceval.extractors.services import service_of
+from doceval.extractors.strict import Unenforceable, output_schema
 from doceval.runs.project import Project
 from doceval.sources.text import is_text
 
@@ -43,18 +47,27 @@ class Model:
     # What the extractor has to tell the user, which grows as it runs.
     notes: list[str] = field(default_factory=list)
 
+    def __post_init__(self) -> None:
+        self.extractor = StoppingEarly(self.extractor, self.notes)
+
 
 def model_of(
     config: ModelConfig, where: str, schema: Callable[[], Schema], calling: Calling, stack: ExitStack
 ) -> Model:
     """`schema` gives the one schema that all documents are asked for."""
-    strict = (
-        output_schema(schema(), config.adapter) if config.structured_output and config.adapter in PROTOCOLS else None
-    )
-    settings = _settings(config, strict)
-    return Model(
-        _extractor(config, where, strict, calling, stack), settings, settings if config.adapter in PROTOCOLS else None
-    )
+    if config.adapter == "command":
+        return Model(_command(config, where, calling, stack), [config.command, config.cwd])
+    asked = schema() if config.structured_output else None
+    try:
+        strict = output_schema(asked, config.adapter) if asked else None
+    except Unenforceable as cause:
+        raise InputError(
+            f"{where}: the service can't enforce this schema, as {cause}; change that, or drop 'structured_output'"
+        ) from None
+    headers = {name.lower(): value for name, value in config.extra_headers.items() if not is_credential(name)}
+    settings = [PROTOCOLS[config.adapter].url(config.base_url), request_settings(config, strict), headers]
+    old, notes = format_1_request(config, asked), list[str]()
+    return Model(_api(config, where, strict, calling, notes), settings, old and [*old, headers], notes)
 
 
 def check_documents(project: Project, configs: list[ModelConfig]) -> bool:
@@ -64,7 +77,7 @@ def check_documents(project: Project, configs: list[ModelConfig]) -> bool:
         if takes_files:
             raise InputError(f"the command has {FILE_PLACEHOLDER}, but a dataset of texts has no files")
         return True
-    has_text = False
+    has_text, services = False, list(map(service_of, configs))
     for case in project:
         has_text = has_text or is_text(case)
         if is_text(case) or takes_files or configs[0].adapter == CUSTOM:
@@ -73,28 +86,26 @@ def check_documents(project: Project, configs: list[ModelConfig]) -> bool:
             raise InputError(
                 f"{case.path}: not text, so the command needs {FILE_PLACEHOLDER} among its arguments to get it"
             )
-        if os.path.splitext(case.path or "")[1].lower() not in MEDIA_TYPES:
+        if not (kind := MEDIA_TYPES.get(os.path.splitext(case.path or "")[1].lower())):
             raise InputError(f"{case.path}: the APIs take text, PDF, PNG, JPEG, GIF and WebP; convert this file")
+        for service in services:
+            if cause := refusal(service, kind):
+                raise InputError(f"{case.path}: {cause}")
     return has_text and not takes_files
 
 
-def _settings(config: ModelConfig, strict: Object | None) -> list[Any]:
-    if config.adapter == "command":
-        return [config.command, config.cwd]
-    headers = {name.lower(): value for name, value in config.extra_headers.items() if not is_credential(name)}
-    return [PROTOCOLS[config.adapter].url(config.base_url), request_settings(config, strict), headers]
+def _api(config: ModelConfig, where: str, strict: Object | None, calling: Calling, notes: list[str]) -> Extractor:
+    from doceval.extractors.apis import ApiExtractor
+
+    if calling.scheduler:
+        raise InputError("--scheduler is for functions and commands; API calls need no cluster")
+    api = ApiExtractor(config, calling.retries, strict, notes)
+    if calling.max_cost is not None and not api.has_price:
+        raise InputError(f"{where}: --max-cost needs a price for {config.model}; add 'prices' to the config")
+    return api
 
 
-def _extractor(config: ModelConfig, where: str, strict: Object | None, calling: Calling, stack: ExitStack) -> Extractor:
-    if config.adapter != "command":
-        from doceval.extractors.apis import ApiExtractor
-
-        if calling.scheduler:
-            raise InputError("--scheduler is for functions and commands; API calls need no cluster")
-        api = ApiExtractor(config, calling.retries, strict)
-        if calling.max_cost is not None and not api.has_price:
-            raise InputError(f"{where}: --max-cost needs a price for {config.model}; add 'prices' to the config")
-        return api
+def _command(config: ModelConfig, where: str, calling: Calling, stack: ExitStack) -> Extractor:
     if calling.max_cost is not None:
         raise InputError("--max-cost needs a cost, and a command reports none")
     if calling.scheduler:

@@ -1,5 +1,6 @@
 """Check a reply's structure and quotes."""
 
+from collections.abc import Iterable, Iterator
 from decimal import Decimal
 from typing import Any
 
@@ -43,6 +44,31 @@ def check_reply(matcher: Matcher, cells: Object, values: Object, text: str | Non
     elif schema.json_schema is not None:
         check.structure_ok = validator(schema, with_formats=True).is_valid(values)
     return check, quotes
+
+
+def _fits(checker: Any, values: Any) -> bool:
+    """Strict output must give every key, so a null stands for an optional key that is left out."""
+    if checker.is_valid(values):
+        return True
+    refused = set(_refused_nulls(checker.iter_errors(values)))
+    return bool(refused) and bool(checker.is_valid(_without(values, refused, ())))
+
+
+def _refused_nulls(errors: Iterable[Any]) -> Iterator[tuple[str, ...]]:
+    for error in errors:
+        if error.instance is None:
+            yield tuple(map(str, error.instance_path))
+        else:
+            for branch in getattr(error.kind, "context", ()):
+                yield from _refused_nulls(branch)
+
+
+def _without(value: Any, paths: set[tuple[str, ...]], at: tuple[str, ...]) -> Any:
+    if isinstance(value, dict):
+        return {key: _without(item, paths, (*at, key)) for key, item in value.items() if (*at, key) not in paths}
+    if isinstance(value, list):
+        return [_without(item, paths, (*at, str(index))) for index, item in enumerate(value)]
+    return value
 
 
 def _check_field(
