@@ -42,7 +42,7 @@ def check_reply(matcher: Matcher, cells: Object, values: Object, text: str | Non
     if schema.fields:
         check.structure_ok = known == len(cells) and not any(field.issues for field in check.fields.values())
     elif schema.json_schema is not None:
-        check.structure_ok = validator(schema, with_formats=True).is_valid(values)
+        check.structure_ok = _fits(validator(schema, with_formats=True), values)
     return check, quotes
 
 
