@@ -116,7 +116,7 @@ def test_long_numbers_in_a_file_keep_every_digit(folder):
         ("l.jsonl", json.dumps({"filename": "x", "a": [{}] * 100_001}), "line 1: a list has 100,001 rows"),
         ("l/x.json", '{\n"a": 1,\n"b": }', "line 3: invalid JSON"),
         ("l/x.json", '{\n"a": 1,\n"a": 2}', "line 3: the key 'a' has two different values"),
-        ("l/x.json", "[1]", "line 1: expected a JSON object"),
+        ("l/x.json", "1", "line 1: expected a JSON object"),
         ("l.xlsx", b"not a workbook", "not a readable workbook"),
         ("l.xlsx", workbook(SHEET, SHEET), "both have a 'filename' column"),
     ],
