@@ -26,6 +26,7 @@ from doceval.runs.jobs import Job, function_job, model_jobs, start_function
 from doceval.runs.models import Calling
 from doceval.runs.project import Inputs, Project, load_project
 from doceval.runs.record import git_commit, new_info
+from doceval.runs.reusing import in_saved_wording
 
 log = logging.getLogger("doceval")
 
@@ -100,9 +101,10 @@ def run(
             jobs = model_jobs(project, adapter, adapter_config, prompts, language, calling, stack)
         folder = None if run_dir is None else Path(run_dir)
         reports.check(project, [str(folder / DATABASE)] if folder else [])
+        folder = (folder or (None if function else models_folder(inputs.paths))) if save else None
+        jobs = jobs if fresh else [in_saved_wording(job, folder) for job in jobs]
         infos = _infos(project, jobs, name, repeats)
         if save:
-            folder = folder or (None if function else models_folder(inputs.paths))
             infos, folder = _registered(infos, folder)
         listener = stack.enter_context(closing(ProgressBar())) if progress is True else progress or None
         opened = stack.enter_context(open_to_write(folder)) if save and folder else None

@@ -9,10 +9,13 @@ from doceval.core.pointers import resolve
 from doceval.core.rules import Rule, Schema
 from doceval.core.units import Object
 
-# The instructions come first, where a service can cache them. A small model needs the last line to remember its task.
+# The instructions come first, where a service can cache them. A small model needs the last line, or it rambles on.
 DEFAULT_PROMPTS = {
-    "en": "{{schema}}\n\n<document>\n{{text}}\n</document>\n\nNow give the JSON object for this document.\n",
-    "zh": "{{schema}}\n\n<文档>\n{{text}}\n</文档>\n\n请输出这份文档的 JSON 对象。\n",
+    "en": (
+        "{{schema}}\n\n<document>\n{{text}}\n</document>\n\n"
+        "Now give the JSON object for this document, with only these fields: {{fields}}.\n"
+    ),
+    "zh": "{{schema}}\n\n<文档>\n{{text}}\n</文档>\n\n请输出这份文档的 JSON 对象，只包含以下字段：{{fields}}。\n",
 }
 ATTACHED = "(attached)"
 _SHAPE = '{"fields": {"%s": {"value": ..., "status": "stated", "evidence": ["%s"]}}}'
@@ -108,6 +111,13 @@ def _notes(nodes: list[Object]) -> list[str]:
     return descriptions + [
         f"{key}: {encode(node[key]).decode()}" for node in nodes for key in _CONSTRAINTS if key in node
     ]
+
+
+def field_names(schema: Schema) -> str:
+    keys = schema.fields or [
+        key for node in _branches(schema.source or {}, schema.source) for key in node.get("properties", ())
+    ]
+    return ", ".join(dict.fromkeys(keys)) or "those described above"
 
 
 def missing_word(schema: Schema) -> str | None:

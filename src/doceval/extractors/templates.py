@@ -16,7 +16,7 @@ from doceval.core.units import Turn
 _ROLE = re.compile(r"^--- *(system|user|assistant) *--- *$\n?", re.IGNORECASE | re.MULTILINE)
 # Doubled braces around JSON, as format strings have them, are no placeholder.
 _PLACEHOLDER = re.compile(r"\{\{ *([^\W][\w .-]*?) *\}\}")
-TEXT, SCHEMA = "text", "schema"
+TEXT, SCHEMA, FIELDS = "text", "schema", "fields"
 
 
 @dataclass(frozen=True)
@@ -46,7 +46,7 @@ class Template:
 
     def refuse_unknown(self, columns: Collection[str], label_keys: Collection[str]) -> None:
         for name, line in self.placeholders():
-            if name not in (known := [TEXT, SCHEMA, *columns]):
+            if name not in (known := [TEXT, SCHEMA, FIELDS, *columns]):
                 close = difflib.get_close_matches(name, known, 1)
                 hint = f"did you mean {{{{{close[0]}}}}}?" if close else f"the placeholders are {', '.join(known[:20])}"
                 if name.partition(".")[0] in ("reference", *label_keys):
@@ -62,7 +62,7 @@ class Template:
 
 def fill(text: str, value_of: Callable[[str], str]) -> tuple[str, int]:
     """In one pass, so that a placeholder inside a value stays. Also returns the length before the first that varies."""
-    varying = next((mark.start() for mark in _PLACEHOLDER.finditer(text) if mark[1] != SCHEMA), len(text))
+    varying = next((mark.start() for mark in _PLACEHOLDER.finditer(text) if mark[1] not in (SCHEMA, FIELDS)), len(text))
     start, rest = (_PLACEHOLDER.sub(lambda mark: value_of(mark[1]), part) for part in (text[:varying], text[varying:]))
     return start + rest, len(start)
 

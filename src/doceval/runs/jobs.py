@@ -22,10 +22,10 @@ from doceval.extractors.configs import CUSTOM, load_configs
 from doceval.extractors.fingerprints import fingerprint, keep_fingerprint
 from doceval.extractors.functions import AdapterExtractor, FunctionExtractor, name_of
 from doceval.extractors.processes import ProcessExtractor
-from doceval.extractors.prompts import ATTACHED
+from doceval.extractors.prompts import ATTACHED, DEFAULT_PROMPTS, instructions
 from doceval.extractors.protocols import PROTOCOLS
 from doceval.extractors.secrets import recordable
-from doceval.extractors.templates import SCHEMA, Template, load_templates
+from doceval.extractors.templates import FIELDS, SCHEMA, Template, load_templates
 from doceval.runs.models import Calling, Model, check_documents, model_of
 from doceval.runs.project import Project
 from doceval.runs.prompting import Instructions, Prompter, check_template
@@ -108,16 +108,14 @@ def model_jobs(
     where = os.fspath(source) if is_path(source) else "the config"
     configs = load_configs(source, where, adapter)
     need_text = check_documents(project, configs)
-    templates, files = {"default": Template(format1.DEFAULT_PROMPTS[language], "the default prompt")}, list[str]()
+    templates, files = {"default": Template(DEFAULT_PROMPTS[language], "the default prompt")}, list[str]()
     if prompts is not None:
         templates, files = load_templates(prompts)
     project.dataset.files += [where, *files]
-    wording, old_wording = (
-        Instructions(project, language, one) for one in (format1.instructions, format1.instructions)
-    )
+    wording, old_wording = (Instructions(project, language, one) for one in (instructions, format1.instructions))
     for template in templates.values():
         check_template(project, template, need_text)
-        if template.uses(SCHEMA):
+        if template.uses(SCHEMA) or template.uses(FIELDS):
             wording.distinct()
 
     def one_schema() -> Schema:

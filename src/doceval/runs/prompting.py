@@ -8,8 +8,8 @@ from doceval.core.errors import InputError
 from doceval.core.rules import Schema
 from doceval.core.units import Case, Content, Object, Turn
 from doceval.core.verdict import show
-from doceval.extractors.prompts import ATTACHED, schema_of_labels
-from doceval.extractors.templates import SCHEMA, TEXT, Template, fill
+from doceval.extractors.prompts import ATTACHED, field_names, schema_of_labels
+from doceval.extractors.templates import FIELDS, SCHEMA, TEXT, Template, fill
 from doceval.runs.project import Project
 from doceval.scoring.validation import validator
 from doceval.sources.text import document_text, is_text
@@ -24,12 +24,16 @@ class Instructions:
     word: Callable[[Schema, str], str]
     _texts: dict[Schema, str] = field(default_factory=dict)
 
+    @cached_property
+    def _of_labels(self) -> Schema:
+        return schema_of_labels(self.project.dataset.labels())
+
     def asked(self, schema: Schema) -> Schema:
         if schema.json_schema is not None:
             validator(schema)
         if schema.source is None and not self.project.dataset.has_labels:
             raise InputError("with no labels, a model needs --schema to know which fields to return")
-        return schema if schema.source else schema_of_labels(self.project.dataset.labels())
+        return schema if schema.source else self._of_labels
 
     def text(self, schema: Schema) -> str:
         if schema not in self._texts:
@@ -45,7 +49,7 @@ def columns_of(case: Case) -> Object:
 
 
 def check_template(project: Project, template: Template, need_text: bool) -> None:
-    wanted = {name for name, _ in template.placeholders()} - {TEXT, SCHEMA}
+    wanted = {name for name, _ in template.placeholders()} - {TEXT, SCHEMA, FIELDS}
     if wanted:
         columns = {name: None for case in project for name in columns_of(case)}
         template.refuse_unknown(columns, {key for case in project for key in case.label})
@@ -78,6 +82,8 @@ class Prompter:
         def value_of(name: str) -> str:
             if name == SCHEMA:
                 return self.instructions.text(project.schema(case.id))
+            if name == FIELDS:
+                return field_names(self.instructions.asked(project.schema(case.id)))
             if name != TEXT:
                 return show(columns_of(case).get(name))
             if case.text is not None:
@@ -90,5 +96,5 @@ class Prompter:
         if self.is_command and earlier:
             return Content(attachment, "\n\n".join(f"{role.capitalize()}: {text}" for role, text, _ in filled))
         is_alike = all(len(text) == same for _, text, same in earlier)
-        is_alike = is_alike and (isinstance(project.schemas, Schema) or not self.template.uses(SCHEMA))
+        is_alike = is_alike and isinstance(project.schemas, Schema)
         return Content(attachment, prompt, tuple((role, text) for role, text, _ in earlier), shared * is_alike)
