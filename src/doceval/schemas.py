@@ -2,15 +2,15 @@
 
 import copy
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from types import MappingProxyType
 from typing import Any
-from urllib.parse import unquote
 
 from doceval.core.errors import MAX_DEPTH, InputError
 from doceval.core.files import read_json
 from doceval.core.options import FIELD_OPTIONS, SCHEMA_OPTIONS, check_effect, read_options, stray_keys
+from doceval.core.pointers import resolve
 from doceval.core.rules import KEYWORD, Rule, Schema, fold_name
 from doceval.core.units import LIST_KEY, Object
 from doceval.core.usercode import import_named
@@ -222,25 +222,6 @@ class _JsonSchemaReader:
         return {target.type} - {""}
 
     def _resolve(self, reference: str, name: str) -> Any:
-        node: Any = self._root
-        try:
-            if (head := reference.partition("/")[0]) != "#":
-                node = next(_anchored(node, unquote(head)))
-            for part in reference.split("/")[1:]:
-                key = unquote(part).replace("~1", "/").replace("~0", "~")
-                node = node[int(key)] if isinstance(node, list) else node[key]
-        except (LookupError, TypeError, ValueError, StopIteration):
-            raise ValueError(f"{name}: $ref {reference!r} points to nothing in this file") from None
+        if (node := resolve(self._root, reference)) is None:
+            raise ValueError(f"{name}: $ref {reference!r} points to nothing in this file")
         return node
-
-
-def _anchored(node: Any, fragment: str) -> Iterator[Object]:
-    """The nodes that `#name` refers to. Before draft 2019-09, an anchor was written as an `$id`."""
-    if isinstance(node, dict):
-        if fragment.startswith("#") and (
-            fragment[1:] in (node.get("$anchor"), node.get("$dynamicAnchor")) or node.get("$id") == fragment
-        ):
-            yield node
-        node = list(node.values())
-    for child in node if isinstance(node, list) else ():
-        yield from _anchored(child, fragment)

@@ -8,7 +8,7 @@ from doceval.core.files import PathLike, read_text
 from doceval.core.results import Findings
 from doceval.core.units import Object
 from doceval.datasets.cases import load_texts
-from doceval.datasets.rows import is_path
+from doceval.datasets.rows import RowKeys, is_path
 from doceval.extractors.templates import load_templates
 from doceval.reports.files import check_outputs
 from doceval.reports.jsonfile import write_json
@@ -26,10 +26,14 @@ def check(
     date_order: str | None = None,
     decimal: str | None = None,
     encoding: str | None = None,
+    ocr: bool = False,
+    id_key: str | None = None,
+    label_key: str | None = None,
 ) -> Findings:
     """Find faults in labels and documents, as `doceval check` does."""
     project = load_project(
-        Inputs(docs, labels, dataset, schema, date_order, decimal, encoding), need_documents=docs is not None
+        Inputs(docs, labels, dataset, schema, date_order, decimal, encoding, ocr, RowKeys(id_key, label_key)),
+        need_documents=docs is not None,
     )
     return Findings(len(project), list(check_project(project)))
 

@@ -125,10 +125,14 @@ reading_options = options(
     ),
     click.option("--decimal", type=click.Choice([".", ","]), help="The decimal mark in 1.234 and 1,234."),
     click.option("--encoding", metavar="NAME", help="Of input files, such as gbk. Default: as a browser would decide."),
+    click.option("--ocr", is_flag=True, help="Read scans and pages that are images. Needs the ocr extra."),
+    click.option("--id-key", metavar="KEY", help="The key or column that names each row's document."),
+    click.option("--label-key", metavar="A.B", help="Where each row has its label."),
 )
 parser_option = click.option(
     "--parser", metavar="MODULE:FUNCTION", help="Your reader of replies, called as f(text). Default: find the JSON."
 )
+prediction_option = click.option("--prediction-key", metavar="A.B", help="Where each row has its prediction.")
 missing_option = click.option(
     "--allow-missing", is_flag=True, help="Let a gate pass though labelled documents were left out."
 )

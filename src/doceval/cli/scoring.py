@@ -14,6 +14,7 @@ from doceval.cli.common import (
     machine_report_options,
     missing_option,
     parser_option,
+    prediction_option,
     reading_options,
     say,
     say_failed_gates,
@@ -29,6 +30,7 @@ def _say_reports(given: dict[str, Any]) -> None:
 @click.command()
 @data_options
 @click.option("--predictions", type=PATH, required=True, help="In any form that labels take.")
+@prediction_option
 @click.option("--name", help="The run's name in reports. Default: that of the predictions.")
 @reading_options
 @parser_option
@@ -57,6 +59,7 @@ def score(docs: Path | None, **given: Any) -> None:
     help="Exit 1 if a run is really worse than its baseline, overall or in a field.",
 )
 @missing_option
+@prediction_option
 @click.option("--allow-different", is_flag=True, help="Pair a document even if its content differs between runs.")
 @click.option("--output", type=PATH, help="Write Markdown for a pull request's comment here.")
 @machine_report_options

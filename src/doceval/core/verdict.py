@@ -59,6 +59,19 @@ class Outcome:
     INVENTED = "invented"
 
 
+class Place(Struct, frozen=True, gc=False):
+    """Where a value stands in its document."""
+
+    # From 1. A document that has no pages is one page.
+    page: int
+    # Left, top, right and bottom, in shares of the page as it is displayed. None where there is only text.
+    box: tuple[float, float, float, float] | None
+    # As the document spells it.
+    text: str
+    # Its start and end in the page's text, where that is known.
+    span: tuple[int, int] | None = None
+
+
 class Verdict(Struct, gc=False, array_like=True):
     """Whether one field is right and, if not, why.
 
@@ -79,6 +92,10 @@ class Verdict(Struct, gc=False, array_like=True):
     cause: str | None = None
     # For a wrong value: whether the document has that value anywhere, where that can be told.
     in_source: bool | None = None
+    # Where the output's value is: as the extractor said, or else as it was found.
+    place: Place | None = None
+    # How sure the extractor said it was, from 0 to 1.
+    confidence: float | None = None
 
     @property
     def field(self) -> str:

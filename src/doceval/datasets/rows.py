@@ -3,7 +3,7 @@
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from msgspec import Struct
 
@@ -122,6 +122,14 @@ def split_metadata(row: Object, where: str) -> tuple[Object, Object]:
             raise InputError(f"{where}: two keys differ only in surrounding space")
         row = trimmed
     return row, {key: value for key, value in metadata.items() if value not in ("", None)}
+
+
+class RowKeys(NamedTuple):
+    """Where a row has its id, its label and its prediction, if the user says. The last two are dotted paths."""
+
+    id: str | None = None
+    label: str | None = None
+    prediction: str | None = None
 
 
 class Entry(Struct, array_like=True):

@@ -25,10 +25,6 @@ class RunStopped(Exception):
     """No further call can succeed, or none may be paid for."""
 
 
-class VariantStopped(RunStopped):
-    """The cause lies with this model or prompt, so the others may go on."""
-
-
 def failure(
     task: Task, error_type: str, error: str, status: str = NETWORK_ERROR, latency_s: float | None = None
 ) -> Answer:

@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from doceval.extractors.base import RunStopped, VariantStopped
+from doceval.extractors.base import RunStopped
 from doceval.extractors.services import Service
 
 
@@ -84,7 +84,7 @@ def _stop(status: int, words: str, service: Service) -> RunStopped | None:
     if status == 401 or (status == 403 and not re.search("moderation|flagged", words)) or _BAD_KEY.search(words):
         return RunStopped("the service refused the key")
     if status == 404 or (status in (400, 422) and _UNKNOWN_MODEL.search(words)):
-        return VariantStopped("the service doesn't know this model or address")
+        return RunStopped("the service doesn't know this model or address")
     return None
 
 

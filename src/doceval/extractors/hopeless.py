@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from doceval.core.units import Answer, Task
-from doceval.extractors.base import Deliver, Extractor, VariantStopped
+from doceval.extractors.base import Deliver, Extractor, RunStopped
 
 _ENOUGH_FAILURES = 5
 # These say nothing of how the next document will fare.
@@ -20,7 +20,7 @@ class StoppingEarly:
 
     def __init__(self, extractor: Extractor, notes: list[str]) -> None:
         self._extractor, self._notes = extractor, notes
-        self._has_worked = False
+        self.has_worked = False
         self._failed: dict[str, set[str]] = {}
         self._reason = self._note = ""
 
@@ -43,18 +43,18 @@ class StoppingEarly:
             self._extractor.run(while_hopeful(), watch)
             if is_held and self._is_hopeless():
                 self._failed = {}
-                raise VariantStopped(f"the first calls all failed alike ({self._reason})")
+                raise RunStopped(f"the first calls all failed alike ({self._reason})")
 
     def _is_hopeless(self) -> bool:
-        return not self._has_worked and any(len(cases) >= _ENOUGH_FAILURES for cases in self._failed.values())
+        return not self.has_worked and any(len(cases) >= _ENOUGH_FAILURES for cases in self._failed.values())
 
     def _see(self, answer: Answer) -> None:
-        if self._has_worked:
+        if self.has_worked:
             return
         if self._note:
             self._notes.remove(self._note)
-        self._has_worked = answer.is_final
-        if self._has_worked:
+        self.has_worked = answer.is_final
+        if self.has_worked:
             return
         self._note = f"Every call of this run failed, the last with: {answer.error}"
         self._notes.append(self._note)

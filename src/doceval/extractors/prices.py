@@ -59,7 +59,7 @@ def _cost(config: ModelConfig, usage: Usage | None, body: Any = None) -> float |
         return 0.0
     if not usage:
         return None
-    asked = config.extra_body.get("service_tier") or getattr(config, "service_tier", None)
+    asked = config.extra_body.get("service_tier") or config.service_tier
     usage = usage._replace(tier=usage.tier or str(asked or ""))
     # An Azure deployment or a proxy's alias has any name, but the response names the model behind it.
     served = body.get("model") if isinstance(body, dict) else None

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 from typing import Any
-from urllib.parse import unquote
 
+from doceval.core.pointers import resolve
 from doceval.core.rules import Rule, Schema
 from doceval.core.units import Object
 from doceval.extractors.prompts import missing_word
@@ -122,7 +122,7 @@ class _Writer:
 
     def _follow(self, node: Object, path: str, within: tuple[str, ...]) -> Object:
         reference = node["$ref"]
-        target = _resolve(self.root, reference)
+        target = resolve(self.root, reference)
         if not isinstance(target, dict):
             raise Unenforceable(path, f"refers to {reference}, which gives no type")
         if reference not in within:
@@ -139,24 +139,6 @@ def _beside(inner: Object, outer: Object, keyword: str, path: str) -> Object:
     if "properties" in inner and "properties" in outer:
         raise Unenforceable(path, f"joins schemas with {keyword}")
     return inner | {key: value for key, value in outer.items() if key != keyword}
-
-
-def _resolve(root: Object, reference: str) -> Any:
-    fragment = unquote(reference.partition("#")[2])
-    if fragment and not fragment.startswith("/"):
-        return next((node for node in _dicts(root) if node.get("$anchor") == fragment), None)
-    node: Any = root
-    for step in fragment.split("/")[1:]:
-        children = {str(at): item for at, item in enumerate(node)} if isinstance(node, list) else node
-        node = children.get(step.replace("~1", "/").replace("~0", "~")) if isinstance(children, dict) else None
-    return node
-
-
-def _dicts(value: Any) -> Iterator[Object]:
-    if isinstance(value, dict):
-        yield value
-    for child in value.values() if isinstance(value, dict) else value if isinstance(value, list) else ():
-        yield from _dicts(child)
 
 
 def _takes_null(node: Object) -> bool:

@@ -14,6 +14,7 @@ from doceval.core.files import sha256
 from doceval.core.results import RunResult
 from doceval.core.units import ANSWERED, CONTENT_ERROR, NETWORK_ERROR, NO_RESULT, Answer, Case, Content, RunInfo, Task
 from doceval.extractors.base import RunStopped, failure
+from doceval.extractors.hopeless import StoppingEarly
 from doceval.outputs.parsers import find_parser
 from doceval.runs.budget import Budget
 from doceval.runs.evaluating import Scoring
@@ -126,6 +127,9 @@ class _Collector:
             asked = prompt_hash(content)
             history = [old for old in history if old.source_hash == source_hash and old.prompt_hash == asked]
             done = {answer.repeat for answer in history if answer.is_final}
+            if done and isinstance(self._job.extractor, StoppingEarly):
+                # A rerun starts with the documents that failed, which say nothing of the rest.
+                self._job.extractor.has_worked = True
             wanted = [number for number in self._info.repeats if number not in done]
             run.counts["skipped"] += len(self._info.repeats) - len(wanted)
             one = self._open[case.id] = _OpenCase(position, case, history, data, source_hash, wanted.copy(), [])

@@ -11,6 +11,7 @@ from doceval.core.units import FUNCTION_ADAPTER, NO_RESULT, Answer, Case, RunInf
 from doceval.datasets.cases import NO_DOCUMENT, NO_LABEL
 from doceval.outputs.parsers import Parser, find_parser, recall_parser
 from doceval.runs.grading import grade, unscored
+from doceval.runs.placing import Placer
 from doceval.runs.project import Project
 from doceval.runs.record import RunRecord, standing_answers
 from doceval.sources.text import source_hash
@@ -39,15 +40,8 @@ class Scoring:
     def add(self, position: int, case: Case, answers: Sequence[Answer], data: bytes | None = None) -> list[DocResult]:
         """`data` is the document, if it has been read."""
         if self._with_labels:
-            units = grade(
-                self._project.matcher(case.id),
-                case,
-                answers,
-                self._are_replies,
-                data,
-                self._project.inputs.encoding,
-                self._parser,
-            )
+            placer = Placer(self._project, case, data)
+            units = grade(self._project.matcher(case.id), case, answers, self._are_replies, placer, self._parser)
         else:
             units = [unscored(case, answer) for answer in answers]
         for at, unit in enumerate(units, position * self._repeats):

@@ -1,22 +1,19 @@
 """Grade a case's answers: read each, score it, and check it against its document."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 from doceval.core.errors import LimitError
 from doceval.core.jsontext import decode_own
 from doceval.core.results import DocResult, Scorecard
 from doceval.core.units import ANSWERED, UNREADABLE, Answer, Case, Object, Output, ReplyCheck
-from doceval.core.verdict import MISSED_FIELD
 from doceval.outputs.envelope import open_envelope
 from doceval.outputs.parsers import Parser
+from doceval.runs.placing import Placer
 from doceval.runs.reading import read_output
 from doceval.scoring.columns import align, flatten
 from doceval.scoring.matching import Matcher
-from doceval.scoring.search import occurs
 from doceval.scoring.structure import check_reply
 from doceval.scoring.walk import score_failure, score_output
-from doceval.sources.text import source_text
-from doceval.values.text import fold
 
 
 def score_response(
@@ -38,15 +35,13 @@ def grade(
     case: Case,
     answers: Sequence[Answer],
     are_replies: bool,
-    data: bytes | None,
-    encoding: str | None,
+    placer: Placer,
     parser: Parser | None,
 ) -> list[DocResult]:
     """Grade the repeats of one case. `are_replies` if a model wrote them."""
     units, first = [], None
     cells: Object
     values: Object
-    text = source_text(case, data, encoding) if are_replies else None
     for answer in answers:
         if answer.status != ANSWERED:
             card, cells, values = score_failure(matcher, case.label, answer.error or answer.status), {}, {}
@@ -57,7 +52,7 @@ def grade(
         unit = _unit(case, answer, card)
         units.append(unit)
         if unit.fields_correct < unit.fields_total:
-            _look_in_source(matcher, card, lambda: text or source_text(case, data, encoding))
+            placer.place(card)
         if not are_replies:
             continue
         if card.error is not None:
@@ -65,7 +60,7 @@ def grade(
             unit.check = ReplyCheck(problem, structure_ok=False if matcher.columns.rule.children else None)
             unit.error = answer.error or card.error
             continue
-        unit.check, unit.quotes = check_reply(matcher, cells, values, text)
+        unit.check, unit.quotes = check_reply(matcher, cells, values, placer.has_quote)
         if first is not None:
             unit.check.agreement = score_response(matcher, first, values)[0].accuracy
         elif len(answers) > 1:
@@ -88,16 +83,6 @@ def _unit(case: Case, answer: Answer, card: Scorecard) -> DocResult:
         answer.cost_usd, card.error, case.metadata, case.id, answer.repeat, case.path, case.label, answer,
         card.unscored, card.fields_labelled, card.lists,
     )  # fmt: skip
-
-
-def _look_in_source(matcher: Matcher, card: Scorecard, read_text: Callable[[], str | None]) -> None:
-    given = [verdict for verdict in card.fields if verdict.failure_mode not in (None, MISSED_FIELD)]
-    if given and (text := read_text()) is not None:
-        text = fold(text)
-        for verdict in given:
-            verdict.in_source = occurs(matcher, matcher.columns.at(verdict.path), verdict.output, text)
-            if verdict.in_source is False and not verdict.cause:
-                verdict.cause = "not_in_source"
 
 
 def _labelled_part(matcher: Matcher, label: Object, values: Object) -> Object:

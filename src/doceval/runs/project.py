@@ -16,7 +16,7 @@ from doceval.core.units import Case, InputPaths, Object, RunInfo
 from doceval.core.usercode import import_named
 from doceval.datasets.cases import Dataset, load_documents, load_texts
 from doceval.datasets.names import pair_names
-from doceval.datasets.rows import is_path
+from doceval.datasets.rows import RowKeys, is_path
 from doceval.runs.idle import idle_rules
 from doceval.schemas import load_schema
 from doceval.scoring.columns import Columns
@@ -39,6 +39,9 @@ class Inputs:
     date_order: str | None = None
     decimal: str | None = None
     encoding: str | None = None
+    # Whether scans and pages that are images are read.
+    ocr: bool = False
+    keys: RowKeys = RowKeys()  # noqa: RUF009
     # Its name, from `name_parser`.
     parser: str | None = None
     import_function: Callable[[str, str], Any] = import_named

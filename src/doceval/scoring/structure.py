@@ -1,6 +1,6 @@
 """Check a reply's structure and quotes."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from decimal import Decimal
 from typing import Any
 
@@ -14,6 +14,9 @@ from doceval.scoring.search import occurs
 from doceval.scoring.validation import validator
 from doceval.values.text import fold
 
+# Whether the document has a quote, or None if that can't be told. Any document that can be read has the empty one.
+HasQuote = Callable[[str], bool | None]
+
 _NUMBERS = (int, float, Decimal)
 _JSON_TYPES: dict[str, tuple[type, ...]] = {
     "number": _NUMBERS,
@@ -23,8 +26,8 @@ _JSON_TYPES: dict[str, tuple[type, ...]] = {
 }
 
 
-def check_reply(matcher: Matcher, cells: Object, values: Object, text: str | None) -> tuple[ReplyCheck, list[Quote]]:
-    """Quotes are looked for only where the source is text."""
+def check_reply(matcher: Matcher, cells: Object, values: Object, has_quote: HasQuote) -> tuple[ReplyCheck, list[Quote]]:
+    """A field whose quotes can't be looked for neither passes nor fails evidence."""
     schema = matcher.columns.schema
     rules = schema.fields or {key: Rule() for key, cell in cells.items() if cell is not values[key]}
     check, quotes = ReplyCheck(), list[Quote]()
@@ -36,8 +39,10 @@ def check_reply(matcher: Matcher, cells: Object, values: Object, text: str | Non
         if type(cell) is not dict:
             check.fields[name] = FieldCheck(("not_an_envelope" if key else "absent",), False, None)
             continue
-        field = check.fields[name] = _check_field(matcher, matcher.columns[name], rule, cell, text, quotes)
-        if rule.evidence and text is not None and cell.get("status") == "stated":
+        start = len(quotes)
+        field = check.fields[name] = _check_field(matcher, matcher.columns[name], rule, cell, has_quote, quotes)
+        is_told = None not in ([quote.in_source for quote in quotes[start:]] or [has_quote("")])
+        if rule.evidence and is_told and cell.get("status") == "stated":
             check.evidence_ok = field.evidence_supported and check.evidence_ok is not False
     if schema.fields:
         check.structure_ok = known == len(cells) and not any(field.issues for field in check.fields.values())
@@ -72,7 +77,7 @@ def _without(value: Any, paths: set[tuple[str, ...]], at: tuple[str, ...]) -> An
 
 
 def _check_field(
-    matcher: Matcher, column: Column, rule: Rule, cell: Object, text: str | None, quotes: list[Quote]
+    matcher: Matcher, column: Column, rule: Rule, cell: Object, has_quote: HasQuote, quotes: list[Quote]
 ) -> FieldCheck:
     value, status, evidence = cell.get("value"), cell.get("status"), cell.get("evidence")
     issues = [] if cell.keys() == ENVELOPE_KEYS else ["wrong_keys"]
@@ -98,15 +103,15 @@ def _check_field(
     has_value = None
     if not is_empty:
         has_value = evidence[0] == value or occurs(matcher, column, value, fold(" | ".join(map(str, evidence))))
-    supported = text is not None
+    found_each = []
     for quote in evidence:
         # Blank text is in every source, and shows nothing.
-        found = None if text is None else type(quote) is str and quote in text and bool(quote.strip())
-        supported = supported and bool(found)
+        found = has_quote(quote) if type(quote) is str and quote.strip() else False
+        found_each.append(found)
         quotes.append(Quote(column.name, str(quote), found, has_value))
-    if text is not None and not supported:
+    if False in found_each:
         issues.append("false_quote")
-    return FieldCheck(tuple(issues), supported, has_value)
+    return FieldCheck(tuple(issues), all(found_each), has_value)
 
 
 def _has_type(value: Any, rule: Rule) -> bool:
