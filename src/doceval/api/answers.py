@@ -11,6 +11,7 @@ from doceval.core.files import PathLike
 from doceval.core.jsontext import encode
 from doceval.core.results import Evaluation
 from doceval.core.units import Object
+from doceval.datasets.rows import RowKeys
 from doceval.outputs.parsers import Parser, name_parser
 from doceval.reports.csvfiles import write_tables
 from doceval.reports.files import check_outputs, replacing, write_text
@@ -77,7 +78,18 @@ def evaluate(
     reports = Reports(None, home and home / "report.json", home and home / "report.html", fail_under, allow_missing)
     records, superseded = open_results(Path(run_dir))
     project = load_project(
-        Inputs(docs, labels, dataset, schema, date_order, decimal, encoding, name_parser(parser)),
+        Inputs(
+            docs,
+            labels,
+            dataset,
+            schema,
+            date_order,
+            decimal,
+            encoding,
+            ocr,
+            RowKeys(id_key, label_key),
+            name_parser(parser),
+        ),
         limit=limit,
         need_documents=docs is not None,
     )

@@ -5,6 +5,7 @@ from typing import Any
 from doceval.api.reports import Reports
 from doceval.core.files import PathLike
 from doceval.core.results import Comparison, PastRun
+from doceval.datasets.rows import RowKeys
 from doceval.outputs.parsers import Parser, name_parser
 from doceval.reports.files import write_text
 from doceval.reports.jsonfile import write_comparison
@@ -47,7 +48,19 @@ def compare_runs(
     lineup = line_up(runs, encoding)
     records = lineup.records
     project, whose = choose_project(
-        records, Inputs(docs, labels, dataset, schema, date_order, decimal, encoding, name_parser(parser))
+        records,
+        Inputs(
+            docs,
+            labels,
+            dataset,
+            schema,
+            date_order,
+            decimal,
+            encoding,
+            ocr,
+            RowKeys(id_key, label_key, prediction_key),
+            name_parser(parser),
+        ),
     )
     reports = Reports(output, json_out, html_out)
     predictions = [record.predictions.place for record in records if record.predictions]

@@ -8,7 +8,7 @@ from doceval.api.reports import Reports
 from doceval.core.errors import InputError
 from doceval.core.files import PathLike
 from doceval.core.results import RunResult
-from doceval.datasets.rows import is_path
+from doceval.datasets.rows import RowKeys, is_path
 from doceval.outputs.parsers import Parser, name_parser
 from doceval.runs.evaluating import score_record
 from doceval.runs.project import Inputs, load_project
@@ -53,7 +53,18 @@ def score_predictions(
         raise InputError(f"{labels}: the labels are inside the predictions' folder, and would be read as predictions")
     reports = Reports(output, json_out, html_out, fail_under, allow_missing)
     project = load_project(
-        Inputs(docs_dir, labels, dataset, schema, date_order, decimal, encoding, name_parser(parser)),
+        Inputs(
+            docs_dir,
+            labels,
+            dataset,
+            schema,
+            date_order,
+            decimal,
+            encoding,
+            ocr,
+            RowKeys(id_key, label_key, prediction_key),
+            name_parser(parser),
+        ),
         need_documents=False,
         predictions=predictions,
     )

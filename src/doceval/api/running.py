@@ -15,6 +15,7 @@ from doceval.core.files import PathLike
 from doceval.core.results import DocResult, Evaluation, RunResult
 from doceval.core.units import RunInfo
 from doceval.datasets.imports import unit_files
+from doceval.datasets.rows import RowKeys
 from doceval.outputs.parsers import Parser, name_parser
 from doceval.reports.progress import ProgressBar
 from doceval.runs.collecting import Run
@@ -90,7 +91,18 @@ def run(
     with ExitStack() as stack:
         # Its processes import the function while the labels are read.
         function = None if extractor is None else start_function(extractor, calling, stack)
-        inputs = Inputs(docs, labels, dataset, schema, date_order, decimal, encoding, name_parser(parser))
+        inputs = Inputs(
+            docs,
+            labels,
+            dataset,
+            schema,
+            date_order,
+            decimal,
+            encoding,
+            ocr,
+            RowKeys(id_key, label_key),
+            name_parser(parser),
+        )
         project = load_project(inputs, limit=limit, need_labels=False, allow_unlabelled=not score)
         with_labels = score and project.dataset.has_labels
         if not with_labels and reports.gates:
