@@ -21,6 +21,7 @@ from doceval.runs.comparing import compare_results
 from doceval.runs.evaluating import score_record
 from doceval.runs.importing import export_rows, import_answers, open_results
 from doceval.runs.project import Inputs, load_project
+from doceval.runs.sharedkeys import how_to_rescore, require_shared_keys
 from doceval.stats.replies import reply_metrics
 
 log = logging.getLogger("doceval")
@@ -110,6 +111,7 @@ def evaluate(
         variants.append(identity | (result.reply_metrics or {}) | {"accuracy_interval": result.accuracy_interval})
         for key, amount in totals.sums.items():
             pooled[key] += amount
+    require_shared_keys(project, results, how_to_rescore(str(run_dir)))
     summary = reply_metrics(pooled) | {"variants": variants}
     comparison = compare_results(project, results) if len(results) > 1 else None
     reports.write(results, comparison)

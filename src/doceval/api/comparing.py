@@ -45,7 +45,7 @@ def compare_runs(
     A run is a result, a name or id from `list_runs`, a run folder, a JSON report, or predictions. The first is the
     baseline. Labels and rules that are not given are those of the newest run. No extractor is called.
     """
-    lineup = line_up(runs, encoding)
+    lineup = line_up(runs, encoding, keys := RowKeys(id_key, label_key, prediction_key))
     records = lineup.records
     project, whose = choose_project(
         records,
@@ -58,7 +58,7 @@ def compare_runs(
             decimal,
             encoding,
             ocr,
-            RowKeys(id_key, label_key, prediction_key),
+            keys,
             name_parser(parser),
         ),
     )

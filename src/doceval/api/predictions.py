@@ -13,6 +13,7 @@ from doceval.outputs.parsers import Parser, name_parser
 from doceval.runs.evaluating import score_record
 from doceval.runs.project import Inputs, load_project
 from doceval.runs.record import git_commit, read_predictions
+from doceval.runs.sharedkeys import require_shared_keys
 
 
 def score_predictions(
@@ -68,9 +69,10 @@ def score_predictions(
         need_documents=False,
         predictions=predictions,
     )
-    record = read_predictions(predictions, name, encoding)
+    record = read_predictions(predictions, name, encoding, project.inputs.keys)
     record.info = replace(record.info, commit=git_commit())
     reports.check(project, record.files, [predictions])
     result = score_record(project, record)[0]
+    require_shared_keys(project, [result])
     reports.write([result], None)
     return result

@@ -28,6 +28,7 @@ from doceval.runs.models import Calling
 from doceval.runs.project import Inputs, Project, load_project
 from doceval.runs.record import git_commit, new_info
 from doceval.runs.reusing import in_saved_wording
+from doceval.runs.sharedkeys import how_to_rescore, note_unshared_keys, require_shared_keys
 
 log = logging.getLogger("doceval")
 
@@ -128,6 +129,12 @@ def run(
             listener(RunStarted([info.name for info in infos], len(project), repeats, saved_in, with_labels))
         running = Run(project, opened, with_labels, listener, cancel, fresh)
         results = running.collect(jobs, infos, max_cost)
+    if with_labels and saved_in and not running.stop_reason:
+        require_shared_keys(project, results, how_to_rescore(saved_in))
+    elif with_labels:
+        # To refuse would lose answers that are saved nowhere, or hide why the run stopped.
+        for problem in note_unshared_keys(project, results):
+            log.warning("%s", problem)
     comparison = compare_results(project, results) if with_labels and len(results) > 1 else None
     reports.write(results, comparison)
     return Evaluation(results, comparison, saved_in, dict(running.counts), running.stop_reason)

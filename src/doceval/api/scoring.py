@@ -6,7 +6,7 @@ from doceval.core.errors import InputError
 from doceval.core.jsontext import plain
 from doceval.core.results import Scorecard
 from doceval.core.units import LIST_KEY, Output
-from doceval.datasets.rows import labels_in
+from doceval.datasets.entries import labels_in
 from doceval.outputs.parsers import Parser, find_parser
 from doceval.runs.grading import score_response
 from doceval.runs.project import Inputs

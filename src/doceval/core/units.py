@@ -196,3 +196,8 @@ class RunInfo:
     decimal: str | None = None
     # The name of the user's reader of replies.
     parser: str | None = None
+    # How its labels and documents were read.
+    id_key: str | None = None
+    label_key: str | None = None
+    encoding: str | None = None
+    ocr: bool = False

@@ -17,8 +17,10 @@ from doceval.core.rules import Schema, fold_name
 from doceval.core.spool import Spool
 from doceval.core.units import Case, Object
 from doceval.datasets.documents import Documents
+from doceval.datasets.entries import Entries
+from doceval.datasets.keys import RowKeys, label_in
 from doceval.datasets.names import identify
-from doceval.datasets.rows import Entries, is_path, rows_of, split_metadata, take, take_group, take_id
+from doceval.datasets.rows import NO_KEYS, PARQUET, Ids, is_path, rows_of, split_metadata, take, take_group
 from doceval.datasets.tables import TABLES
 
 log = logging.getLogger("doceval")
@@ -65,6 +67,7 @@ def load_documents(
     need_documents: bool = True,
     encoding: str | None = None,
     apart: Sequence[str] = (),
+    keys: RowKeys = NO_KEYS,
 ) -> Dataset:
     """Pair labels with documents. Unless `need_documents`, a label without its document is still a case.
 
@@ -72,7 +75,8 @@ def load_documents(
     """
     if docs is not None and not docs.is_dir():
         raise InputError(f"{docs}: no such folder of documents")
-    entries = None if labels is None else Entries(labels, "labels", encoding, [*apart, *([str(docs)] if docs else [])])
+    others = [*apart, *([str(docs)] if docs else [])]
+    entries = None if labels is None else Entries(labels, "labels", encoding, others, keys)
     files = entries.files if entries else []
     documents = Documents(docs, files, apart)
     partners, causes = documents.pair(entries.names, entries.where) if entries else ([], {})
@@ -118,7 +122,12 @@ def _unpaired(spare: list[str], labels: list[str], partners: Sequence[int | None
 
 
 def load_texts(
-    source: Any, schema: Schema | None = None, *, need_labels: bool = True, encoding: str | None = None
+    source: Any,
+    schema: Schema | None = None,
+    *,
+    need_labels: bool = True,
+    encoding: str | None = None,
+    keys: RowKeys = NO_KEYS,
 ) -> Dataset:
     """Read rows of `id`, `text` and `reference`. In a table, any other column is a field of the reference.
 
@@ -126,20 +135,23 @@ def load_texts(
     """
     place = os.fspath(source) if is_path(source) else "the dataset"
     dataset = Dataset(files=[place] if is_path(source) else [], is_texts=True, has_labels=False)
-    is_table = place.lower().endswith(TABLES) or hasattr(source, "columns")
+    is_table = place.lower().endswith((*TABLES, *PARQUET)) or hasattr(source, "columns")
     seen: dict[str, int] = {}
     undeclared: dict[str, None] = {}
-    unlabelled = ""
-    decoder = Decoder(encoding)
-    for where, row in rows_of(source, "id", "dataset", decoder):
-        case_id, text = take_id(row, "id", where), take(row, "text")
+    unlabelled, hidden = "", fold_name(keys.label or "").partition(".")[0]
+    decoder, ids = Decoder(encoding), Ids("id", keys)
+    for where, row in rows_of(source, "id", "dataset", decoder, keys):
+        case_id, text = ids.take(row, len(dataset.ids) + 1, where), take(row, "text")
         if (first := seen.setdefault(case_id, len(dataset.ids))) != len(dataset.ids):
             raise InputError(f"{where}: the id {case_id!r} is repeated; it is also at {dataset.where(first)}")
         if type(text) is not str:
             raise InputError(f"{where}: 'text' is missing, or is not text")
         row, metadata = split_metadata(row, where)
-        label, inner = split_metadata(take_group(row, "reference", where), where)
-        label, columns = (row, {}) if is_table and not label else (label, row)
+        reference = label_in(row, keys.label, where) if keys.label else take_group(row, "reference", where)
+        label, inner = split_metadata(reference, where)
+        # A prompt may use the other columns, but never the label.
+        row = {key: row[key] for key in row if fold_name(key).partition(".")[0] != hidden} if hidden else row
+        label, columns = (row, {}) if is_table and not (label or keys.label) else (label, row)
         dataset.has_labels |= bool(label)
         unlabelled = unlabelled or ("" if label else where)
         if schema and schema.fields and label.keys() != schema.fields.keys():
@@ -150,7 +162,7 @@ def load_texts(
         raise InputError(f"{place}: no records found")
     if unlabelled and dataset.has_labels and need_labels:
         raise InputError(f"{unlabelled}: 'reference' is missing or empty")
-    dataset.encodings = decoder.notes
+    dataset.encodings = decoder.notes + ids.notes
     declared = {fold_name(name).partition(".")[0] for name in (schema.fields if schema else ())}
     dataset.notes = [
         f"The reference key {key!r} is not among the fields, so it is not scored."

@@ -1,23 +1,25 @@
-"""Read rows of any file format, and the labels or predictions that they hold."""
+"""Read rows of any file format."""
 
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import Path
-from typing import Any, NamedTuple
-
-from msgspec import Struct
+from typing import Any
 
 from doceval.core.errors import InputError
-from doceval.core.files import Decoder, lines_of, parse_json, read_text
-from doceval.core.folders import json_tree
+from doceval.core.files import Decoder, parse_json, read_text
 from doceval.core.jsontext import plain, scrub
 from doceval.core.rules import fold_name
-from doceval.core.spool import Spool
 from doceval.core.units import LIST_KEY, REPLY_KEY, Object
-from doceval.datasets.names import identify
-from doceval.datasets.tables import TABLES, WORKBOOKS, read_csv, read_workbook
+from doceval.datasets.jsonfiles import is_json_lines, json_lines, members
+from doceval.datasets.keys import RowKeys as RowKeys
+from doceval.datasets.keys import find_id_key, value_at
+from doceval.datasets.parquet import read_parquet
+from doceval.datasets.tables import BY_POSITION, TABLES, WORKBOOKS, read_csv, read_workbook
+from doceval.outputs.vendors import reader_of
 
-_JSON_LINES = (".jsonl", ".ndjson")
+PARQUET = (".parquet", ".pq")
+ROW_FILES = (*TABLES, *PARQUET, ".jsonl", ".ndjson", ".json")
+NO_KEYS = RowKeys()
 _META = "__meta__"
 
 
@@ -25,19 +27,25 @@ def is_path(source: Any) -> bool:
     return isinstance(source, str | os.PathLike)
 
 
-def rows_of(source: Any, id_column: str, role: str, decoder: Decoder | None = None) -> Iterator[tuple[str, Object]]:
+def rows_of(
+    source: Any, id_column: str, role: str, decoder: Decoder | None = None, keys: RowKeys = NO_KEYS
+) -> Iterator[tuple[str, Object]]:
     """Yield each row with its place. `source` is a file, a list of rows, a dict of rows by id, or a DataFrame."""
-    if is_path(source):
-        rows = _read_rows(Path(source), id_column, decoder.read if decoder else read_text)
-        return ((f"{source}, line {line}", row) for line, row in rows)
-    return _given_rows(source, id_column, role)
+    if not is_path(source):
+        return _given_rows(source, id_column, role, keys)
+    rows = _read_rows(path := Path(source), id_column, role, decoder.read if decoder else read_text, keys)
+    unit = "row" if path.suffix.lower() in PARQUET else "line"
+    return ((f"{source}, {unit} {line}", row) for line, row in rows)
 
 
-def _given_rows(source: Any, id_column: str, role: str) -> Iterator[tuple[str, Object]]:
+def _given_rows(source: Any, id_column: str, role: str, keys: RowKeys) -> Iterator[tuple[str, Object]]:
     if hasattr(source, "to_dicts"):  # Polars.
         source = source.to_dicts()
     elif hasattr(source, "reset_index"):  # pandas, where the ids may be the index.
-        has_ids = {id_column, "id"} & {str(name).strip().casefold() for name in source.columns}
+        # An index that is more than a row counter comes before a column that only may hold the ids.
+        is_counter = type(source.index).__name__ == "RangeIndex"
+        ids = keys.ids(id_column) if is_counter else (keys.ids(id_column)[0], id_column, "id")
+        has_ids = {str(name).strip().casefold() for name in source.columns}.intersection(ids)
         table = source if has_ids else source.rename_axis(id_column).reset_index()
         source = table.astype(object).where(table.notna(), None).to_dict("records")
     if not isinstance(source, Iterable) or isinstance(source, bytes):
@@ -46,12 +54,12 @@ def _given_rows(source: Any, id_column: str, role: str) -> Iterator[tuple[str, O
     for key, given in source.items() if isinstance(source, Mapping) else enumerate(source):
         where = f"{role}[{key!r}]"
         row = plain(given)
-        if type(row := _as_row(row, role) if is_keyed else row) is not dict:
+        if type(row := as_row(row, role) if is_keyed else row) is not dict:
             raise InputError(f"{where}: expected a dict, not {type(given).__name__}")
-        yield where, row | {id_column: scrub(str(key))} if is_keyed else _with_id(row, id_column)
+        yield where, row | {id_column: scrub(str(key))} if is_keyed else row if keys.id else _with_id(row, id_column)
 
 
-def _as_row(value: Any, role: str) -> Any:
+def as_row(value: Any, role: str) -> Any:
     """A label that is a list gets a field to hold it. Which field a bare prediction fills is up to its label."""
     if role == "labels":
         return {LIST_KEY: value} if type(value) is list else value
@@ -64,24 +72,62 @@ def _with_id(row: Object, id_column: str) -> Object:
     return row
 
 
-def _read_rows(path: Path, id_column: str, read: Callable[[Path], str]) -> Iterator[tuple[int, Object]]:
-    """Yield the objects of a JSONL file or the rows of a table, each with its line."""
-    suffix = path.suffix.lower()
+def _read_rows(
+    path: Path, id_column: str, role: str, read: Callable[[Path], str], keys: RowKeys
+) -> Iterator[tuple[int, Object]]:
+    suffix, ids = path.suffix.lower(), keys.ids(id_column)
+    texts = ("text", REPLY_KEY) if id_column == "id" else (fold_name(keys.prediction),) if keys.prediction else ()
     if suffix in WORKBOOKS:
-        yield from read_workbook(path, id_column)
-        return
+        return read_workbook(path, ids, texts)
+    if suffix in PARQUET:
+        return read_parquet(path, (*texts, REPLY_KEY))
     text = read(path)
     if suffix in TABLES and not (suffix == ".txt" and text.lstrip().startswith("{")):
-        yield from read_csv(text, path, id_column)
-        return
-    for number, line in enumerate(lines_of(text), 1):
-        if content := line.strip():
-            if content[0] == "[":
-                raise InputError(f"{path}, line {number}: expected one JSON object per line, not a list")
-            row = parse_json(content, path, number)
-            if type(row) is not dict:
-                raise InputError(f"{path}, line {number}: expected a JSON object")
-            yield number, row
+        return read_csv(text, path, ids, texts)
+    if suffix == ".json" and not is_json_lines(text):
+        return _json_rows(text, path, id_column, role, keys)
+    return json_lines(text, path)
+
+
+def _json_rows(text: str, path: Path, id_column: str, role: str, keys: RowKeys) -> Iterator[tuple[int, Object]]:
+    """An array of rows, an object of rows by id, or one document's own object, which the file's stem may name."""
+    found: Iterable[tuple[int, str | None, Any]] = members(text, path)
+    if not text.lstrip().startswith("["):
+        found = list(found)
+        whole = {str(key): value for _, key, value in found}
+        has_rows = any(type(value) is dict for value in whole.values()) and role == "predictions"
+        is_keyed = all(type(value) in (dict, list) or (has_rows and value is None) for value in whole.values())
+        if not is_keyed or reader_of(whole):
+            whole = parse_json(text, path, 1)
+            is_named = not {fold_name(key) for key in whole}.isdisjoint((keys.ids(id_column)[0], id_column))
+            found = [(1, None if is_named else scrub(path.stem), whole)]
+    for line, key, value in found:
+        if key is not None:
+            value = {REPLY_KEY: None} if value is None else as_row(value, role)
+        if type(value) is not dict:
+            raise InputError(f"{path}, line {line}: expected a JSON object")
+        yield line, value if key is None else value | {id_column: key}
+
+
+class Ids:
+    """Takes each row's id out of it. The first row settles which key holds them."""
+
+    def __init__(self, usual: str, keys: RowKeys) -> None:
+        self._ids, self._given, self._key = keys.ids(usual), keys.id, ""
+        self.notes: list[str] = []
+
+    def take(self, row: Object, position: int, where: str) -> str:
+        if not self._key:
+            self._key = find_id_key(row, self._ids, where)
+            if self._given and self._key != self._ids[0]:
+                self.notes.append(f"{where} has no {self._given!r}, so its rows are named by {self._key!r}.")
+        if self._key == BY_POSITION:
+            return str(position)
+        if "." not in self._key or any(fold_name(key) == self._key for key in row):
+            return take_id(row, self._key, where)
+        outer, _, name = self._key.rpartition(".")
+        holder = value_at(row, outer, where)
+        return take_id(holder if type(holder) is dict else {}, name, where)
 
 
 def take(row: Object, name: str) -> Any:
@@ -102,7 +148,7 @@ def take_id(row: Object, name: str, where: str) -> str:
 def take_group(row: Object, name: str, where: str) -> Object:
     """Remove an object that is given whole, or as `name.key` columns."""
     whole = take(row, name)
-    whole = _as_row(whole, "labels") if name == "reference" else whole
+    whole = as_row(whole, "labels") if name == "reference" else whole
     if whole not in (None, "") and type(whole) is not dict:
         raise InputError(f"{where}: {name!r} must be an object")
     dotted = [key for key in row if "." in key and fold_name(key).startswith(f"{name}.")]
@@ -122,71 +168,3 @@ def split_metadata(row: Object, where: str) -> tuple[Object, Object]:
             raise InputError(f"{where}: two keys differ only in surrounding space")
         row = trimmed
     return row, {key: value for key, value in metadata.items() if value not in ("", None)}
-
-
-class RowKeys(NamedTuple):
-    """Where a row has its id, its label and its prediction, if the user says. The last two are dotted paths."""
-
-    id: str | None = None
-    label: str | None = None
-    prediction: str | None = None
-
-
-class Entry(Struct, array_like=True):
-    """One label or prediction, before it is paired."""
-
-    name: str
-    where: str
-    fields: Object
-    metadata: Object
-
-
-class Entries:
-    """Labels or predictions: a folder of JSON files, or rows that each have a `filename`."""
-
-    def __init__(self, source: Any, role: str, encoding: str | None = None, apart: Iterable[str] = ()) -> None:
-        self._decoder, self._apart = Decoder(encoding), apart
-        self.place = os.fspath(source) if is_path(source) else f"the {role}"
-        self.files = [self.place] if is_path(source) else []
-        self.is_spreadsheet = self.place.lower().endswith(TABLES) and os.path.isfile(self.place)
-        self.names: list[str] = []
-        self.entries: Spool[Entry] = Spool(Entry)
-        for name, where, row in self._read(source, role):
-            self.names.append(name)
-            self.entries.append(Entry(name, scrub(where), *split_metadata(row, where)))
-        if not self.names:
-            raise InputError(f"{self.place}: no {role} found")
-        self.ids = identify(self.names, self.where)
-        self.notes = self._decoder.notes
-
-    def where(self, index: int) -> str:
-        return str(self.entries[index].where)
-
-    def _read(self, source: Any, role: str) -> Iterator[tuple[str, str, Object]]:
-        if is_path(source):
-            path = Path(source)
-            if path.is_dir():
-                return self._read_folder(path, role)
-            if not path.exists():
-                raise InputError(f"{path}: no such file or folder for the {role}")
-            if path.suffix.lower() not in (*TABLES, *_JSON_LINES):
-                raise InputError(f"{path}: {role} must be a folder of JSON files, or a CSV, TSV, XLSX or JSONL file")
-        rows = rows_of(source, "filename", role, self._decoder)
-        return ((take_id(row, "filename", where), where, row) for where, row in rows)
-
-    def _read_folder(self, folder: Path, role: str) -> Iterator[tuple[str, str, Object]]:
-        for name, file in json_tree(folder, self._apart).items():
-            row = _as_row(parse_json(self._decoder.read(file), file, 1), role)
-            if type(row) is not dict:
-                raise InputError(f"{file}, line 1: expected a JSON object or list")
-            self.files.append(file)
-            yield scrub(name), file, row
-
-
-def labels_in(source: Any) -> Iterator[Object]:
-    """The labels' fields alone, so rows in memory need no name."""
-    if is_path(source):
-        return (entry.fields for entry in Entries(source, "labels").entries)
-    source = [_as_row(label, "labels") for label in source] if isinstance(source, list | tuple) else source
-    rows = rows_of(source, "filename", "labels")
-    return (split_metadata({key: row[key] for key in row if key != "filename"}, where)[0] for where, row in rows)

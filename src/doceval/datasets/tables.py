@@ -3,7 +3,8 @@
 import csv
 import re
 from collections.abc import Iterable, Iterator
-from itertools import islice
+from functools import partial
+from itertools import chain, islice, product
 from pathlib import Path
 from typing import Any
 
@@ -21,35 +22,50 @@ TABLES = (".csv", ".tsv", ".tab", ".txt", *WORKBOOKS)
 _DELIMITERS = ",;\t|"
 _MOST_TITLE_ROWS = 100
 _SEPARATOR_LINE = re.compile(r'"?sep=(.)"?[,;\t ]*(?=[\r\n])', re.IGNORECASE)
-# Cells that hold prose or a reply, where a leading brace is not a table.
-_TEXT_COLUMNS = ("text", "response")
+# As the id's key, it numbers the rows from 1.
+BY_POSITION = "#"
+
+# Folded names of columns: those that may hold the id, the likeliest first; or those that hold prose or a reply, where
+# a leading brace is not a table.
+Names = tuple[str, ...]
 
 
-def read_csv(text: str, path: Path, id_column: str) -> Iterator[tuple[int, Object]]:
-    return _records(_csv_rows(text, path, id_column), path, id_column)
+def read_csv(text: str, path: Path, ids: Names, texts: Names) -> Iterator[tuple[int, Object]]:
+    return _records(*_csv_rows(text, path, ids), path, texts)
 
 
-def read_workbook(path: Path, id_column: str) -> Iterator[tuple[int, Object]]:
+def read_workbook(path: Path, ids: Names, texts: Names) -> Iterator[tuple[int, Object]]:
     from doceval.datasets.workbooks import sheet_rows
 
-    def header_at(grid: list[list[Any]]) -> int | None:
-        found = _find_header(enumerate(grid), id_column)
+    def header_at(names: Names, grid: list[list[Any]]) -> int | None:
+        found = _find_header(enumerate(grid), names)
         return found[0] if found else None
 
-    return _records(sheet_rows(path, id_column, header_at), path, id_column)
+    for names in _in_turn(ids):
+        rows = sheet_rows(path, ids[0], partial(header_at, names))
+        if first := next(rows, None):
+            return _records(chain([first], rows), names, path, texts)
+    return _records(iter(()), ids, path, texts)
 
 
-def _records(rows: Rows, path: Path, id_column: str) -> Iterator[tuple[int, Object]]:
-    """Yield each row with its line. The header is the first row that has `id_column`."""
-    header_line, header = _find_header(rows, id_column) or (0, [])
+def _in_turn(ids: Names) -> tuple[Names, ...]:
+    """A title may have a word such as "File", so the likeliest names are looked for first."""
+    return ids[:1], ids[:2], ids
+
+
+def _records(rows: Rows, ids: Names, path: Path, texts: Names) -> Iterator[tuple[int, Object]]:
+    """Yield each row with its line. The header is the first row that has one of the `ids`."""
+    top = list(islice(rows, 1))
+    header_line, header = _find_header(rows := chain(top, rows), ids) or (0, [])
     if not header:
-        raise InputError(f"{path}, line 1: no header row with a {id_column!r} column")
+        found = f"; the first row has {', '.join(map(repr, top[0][1][:12]))}" if top and top[0][1] else ""
+        raise InputError(f"{path}, line 1: no header row with a {ids[0]!r} column{found}. --id-key names another")
     names = [str(cell).strip() for cell in header]
     named = max(at for at, name in enumerate(names) if name) + 1
     folded = [fold_name(name) for name in names]
     twins = [(folded.index(name), at) for at, name in enumerate(folded) if name and folded.index(name) != at]
     unnamed = [at for at, name in enumerate(names) if not name]
-    is_text = [id_column == "id" and name in _TEXT_COLUMNS for name in folded]
+    is_text = [name in texts for name in folded]
     filled = ((line, cells) for line, cells in rows if cells != header and any(str(cell).strip() for cell in cells))
     first_line = width = 0
     for count, (line, cells) in enumerate(filled):
@@ -72,21 +88,22 @@ def _records(rows: Rows, path: Path, id_column: str) -> Iterator[tuple[int, Obje
         yield (
             line,
             {
-                names[folded.index(folded[at])] if twins else name: cell if is_text[at] else _read_cell(cell, where)
+                names[folded.index(folded[at])] if twins else name: cell if is_text[at] else read_cell(cell, where)
                 for at, (name, cell) in enumerate(zip(names, cells, strict=False))
                 if name
             },
         )
 
 
-def _find_header(rows: Iterable[tuple[int, list[Any]]], id_column: str) -> tuple[int, list[Any]] | None:
+def _find_header(rows: Iterable[tuple[int, list[Any]]], ids: Names) -> tuple[int, list[Any]] | None:
     for line, cells in islice(rows, _MOST_TITLE_ROWS):
-        if id_column in (str(cell).strip().casefold() for cell in cells):
+        names = {str(cell).strip().casefold() for cell in cells} - {""}
+        if len(names) > 1 if ids[0] == BY_POSITION else not names.isdisjoint(ids):
             return line, cells
     return None
 
 
-def _read_cell(cell: Any, where: str) -> Any:
+def read_cell(cell: Any, where: str) -> Any:
     """A cell may hold a list or a table, as JSON or as Python writes it."""
     if type(cell) is not str or not cell.lstrip().startswith(("[", "{", "('")):
         return cell
@@ -103,22 +120,25 @@ def _read_cell(cell: Any, where: str) -> Any:
     return cell
 
 
-def _csv_rows(text: str, path: Path, id_column: str) -> Rows:
+def _csv_rows(text: str, path: Path, ids: Names) -> tuple[Rows, Names]:
+    """Also returns the names by which the header is found."""
     csv.field_size_limit(MAX_RECORD_CHARS)
+    stated = _SEPARATOR_LINE.match(text)
 
-    def reader(delimiter: str, strict: bool) -> Any:
-        lines = lines_of(text, stated.end() if stated else 0)
-        return csv.reader(lines, delimiter=delimiter, strict=strict, skipinitialspace=True)
+    def rows(delimiter: str, strict: bool) -> Rows:
+        lines, line = lines_of(text, stated.end() if stated else 0), 1
+        reader = csv.reader(lines, delimiter=delimiter, strict=strict, skipinitialspace=True)
+        try:
+            for cells in reader:
+                yield line, cells
+                line = reader.line_num + 1
+        except csv.Error as error:
+            cause = "a quoted cell is never closed" if "end of data" in str(error) else f"broken CSV ({error})"
+            raise InputError(f"{path}, line {line}: {cause}") from None
 
     # The delimiter is the one that shows the id column, so nothing is guessed.
-    stated = _SEPARATOR_LINE.match(text)
-    line = 1
-    try:
-        fitting = (mark for mark in _DELIMITERS if _find_header(enumerate(reader(mark, False)), id_column))
-        rows = reader(stated[1] if stated else next(fitting, ","), True)
-        for cells in rows:
-            yield line, cells
-            line = rows.line_num + 1
-    except csv.Error as error:
-        cause = "a quoted cell is never closed" if "end of data" in str(error) else f"broken CSV ({error})"
-        raise InputError(f"{path}, line {line}: {cause}") from None
+    marks = stated[1] if stated else _DELIMITERS
+    for names, mark in product(_in_turn(ids), marks):
+        if _find_header(rows(mark, False), names):
+            return rows(mark, True), names
+    return rows(marks[0], False), ids

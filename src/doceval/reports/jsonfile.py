@@ -32,6 +32,9 @@ class _Field(msgspec.Struct, gc=False):
     failure_mode: str | None
     cause: str | None
     in_source: bool | None
+    confidence: float | None
+    page: int | None
+    box: list[float] | None
 
 
 def _rounded(value: Any, key: str = "") -> Any:
@@ -50,9 +53,13 @@ def _rounded(value: Any, key: str = "") -> Any:
 
 def field_objects(unit_fields: list[Verdict]) -> list[_Field]:
     return [
-        _Field(one.field, show(one.label), show(one.output), one.match, one.failure_mode, one.cause, one.in_source)
+        _Field(
+            one.field, show(one.label), show(one.output), one.match, one.failure_mode, one.cause, one.in_source,
+            one.confidence, one.place.page if one.place else None,
+            [round(side, 4) for side in one.place.box] if one.place and one.place.box else None,
+        )
         for one in unit_fields
-    ]
+    ]  # fmt: skip
 
 
 def document_object(unit: DocResult, is_function: bool) -> Object:

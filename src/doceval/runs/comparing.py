@@ -10,12 +10,13 @@ from doceval.core.errors import InputError
 from doceval.core.results import Comparison, DocResult, RunResult
 from doceval.core.usercode import import_named, import_own
 from doceval.core.verdict import Verdict
-from doceval.datasets.rows import is_path
+from doceval.datasets.rows import RowKeys, is_path
 from doceval.reports.words import losses, regressions
 from doceval.runs.evaluating import score_record
 from doceval.runs.history import open_run
 from doceval.runs.project import Inputs, Project, SchemasById, load_project, project_of
 from doceval.runs.record import RunRecord
+from doceval.runs.sharedkeys import require_shared_keys
 
 _CHANGED = "with different content in different runs"
 
@@ -46,9 +47,9 @@ class Lineup:
     new: list[str]
 
 
-def line_up(sources: Sequence[Any], encoding: str | None) -> Lineup:
+def line_up(sources: Sequence[Any], encoding: str | None, keys: RowKeys) -> Lineup:
     """Each model and prompt is judged against its namesake in the first source; a lone baseline serves any name."""
-    groups = [open_run(source, encoding) for source in sources]
+    groups = [open_run(source, encoding, keys) for source in sources]
     records = [record for group in groups for record in group]
     if len(records) < 2:
         raise InputError("a comparison needs at least two runs")
@@ -121,7 +122,13 @@ def _with_rules_of(record: RunRecord, given: Inputs) -> Inputs:
         docs=given.docs or _existing(info.paths.docs),
         date_order=given.date_order or info.date_order,
         decimal=given.decimal or info.decimal,
+        ocr=given.ocr or info.ocr,
     )
+    # Its keys and encoding are those of its own label file, and say nothing of another.
+    is_own = (given.paths.labels or given.paths.dataset or "") == (info.paths.labels or info.paths.dataset)
+    if is_own or (given.labels is None and given.dataset is None):
+        keys = given.keys._replace(id=given.keys.id or info.id_key, label=given.keys.label or info.label_key)
+        inputs = replace(inputs, keys=keys, encoding=given.encoding or info.encoding)
     if given.schema is not None:
         return inputs
     schema = _existing(info.paths.schema) or (SchemasById(info.schemas) if info.schemas else info.schema)
@@ -140,11 +147,13 @@ def compare_records(
         hint = ". --allow-different pairs documents whose content has changed" * (_CHANGED in left_out)
         raise InputError(f"the runs share no labelled document: {'; '.join(reasons)}{hint}")
     project = replace(project, chosen=chosen)
-    comparison = compare_results(project, [score_record(project, record)[0] for record in records], lineup.gated)
+    results = [score_record(project, record)[0] for record in records]
+    unshared = require_shared_keys(project, results)
+    comparison = compare_results(project, results, lineup.gated)
     comparison.left_out = left_out
     coverage = f"Compared on {len(chosen):,} of {len(project.dataset.ids):,} labelled documents, under {labels}."
     comparison.notes = [coverage + (f" Left out: {'; '.join(reasons)}." if reasons else "")]
-    comparison.notes += [line for result in comparison.results for line in losses(result)]
+    comparison.notes += [line for result in comparison.results for line in losses(result)] + unshared
     if changed:
         comparison.notes.append(f"Warning: {len(changed):,} documents {_CHANGED} were paired, such as {changed[0]}.")
     if lineup.new:

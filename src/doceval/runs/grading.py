@@ -6,28 +6,41 @@ from doceval.core.errors import LimitError
 from doceval.core.jsontext import decode_own
 from doceval.core.results import DocResult, Scorecard
 from doceval.core.units import ANSWERED, UNREADABLE, Answer, Case, Object, Output, ReplyCheck
-from doceval.outputs.envelope import open_envelope
+from doceval.outputs.envelope import Opened, open_envelope
 from doceval.outputs.parsers import Parser
+from doceval.outputs.vendors import ResponseError
 from doceval.runs.placing import Placer
 from doceval.runs.reading import read_output
+from doceval.scoring.claims import attach_claims, other_quotes
 from doceval.scoring.columns import align, flatten
 from doceval.scoring.matching import Matcher
 from doceval.scoring.structure import check_reply
 from doceval.scoring.walk import score_failure, score_output
 
+_NOTHING = Opened({}, {})
+
 
 def score_response(
     matcher: Matcher, label: Object, response: str | Output, parser: Parser | None = None
-) -> tuple[Scorecard, Object, Object]:
-    """Score an object, a list or a reply's text. Also returns its fields as given, and their bare values."""
+) -> tuple[Scorecard, Opened]:
+    """Score an object, a list or a reply's text."""
     output, problem = read_output(matcher, label, response, parser)
     if output is None:
-        return score_failure(matcher, label, UNREADABLE + problem), {}, {}
-    cells, values = open_envelope(output, label, matcher.columns.schema)
+        return score_failure(matcher, label, UNREADABLE + problem), _NOTHING
     try:
-        return score_output(matcher, label, values), cells, values
-    except LimitError as too_large:
-        return score_failure(matcher, label, str(too_large)), {}, {}
+        opened = open_envelope(output, label, matcher.columns.schema)
+        card = score_output(matcher, label, opened.values)
+    except (LimitError, ResponseError) as error:
+        return score_failure(matcher, label, str(error)), _NOTHING
+    if opened.claims:
+        attach_claims(matcher, card.fields, opened.claims)
+    return card, opened
+
+
+def response_of(answer: Answer, is_reply: bool) -> str | Output:
+    """A function's result may be saved as JSON."""
+    response = answer.response
+    return decode_own(response) if not is_reply and isinstance(response, str) else response
 
 
 def grade(
@@ -40,31 +53,31 @@ def grade(
 ) -> list[DocResult]:
     """Grade the repeats of one case. `are_replies` if a model wrote them."""
     units, first = [], None
-    cells: Object
-    values: Object
     for answer in answers:
         if answer.status != ANSWERED:
-            card, cells, values = score_failure(matcher, case.label, answer.error or answer.status), {}, {}
+            card, opened = score_failure(matcher, case.label, answer.error or answer.status), _NOTHING
         else:
-            is_json = not are_replies and isinstance(answer.response, str)
-            response = decode_own(answer.response) if is_json else answer.response  # type: ignore[arg-type]
-            card, cells, values = score_response(matcher, case.label, response, parser)
+            card, opened = score_response(matcher, case.label, response_of(answer, are_replies), parser)
         unit = _unit(case, answer, card)
         units.append(unit)
         if unit.fields_correct < unit.fields_total:
             placer.place(card)
         if not are_replies:
+            if opened.quotes:
+                unit.quotes = list(other_quotes(matcher, opened, [], placer.has_quote))
             continue
         if card.error is not None:
             problem = card.error.removeprefix(UNREADABLE) if answer.status == ANSWERED else ""
             unit.check = ReplyCheck(problem, structure_ok=False if matcher.columns.rule.children else None)
             unit.error = answer.error or card.error
             continue
-        unit.check, unit.quotes = check_reply(matcher, cells, values, placer.has_quote)
+        unit.check, unit.quotes = check_reply(matcher, opened.cells, opened.values, placer.has_quote)
+        if opened.quotes:
+            unit.quotes += list(other_quotes(matcher, opened, unit.quotes, placer.has_quote))
         if first is not None:
-            unit.check.agreement = score_response(matcher, first, values)[0].accuracy
+            unit.check.agreement = score_response(matcher, first, opened.values)[0].accuracy
         elif len(answers) > 1:
-            first = _labelled_part(matcher, case.label, values)
+            first = _labelled_part(matcher, case.label, opened.values)
     return units
 
 

@@ -14,8 +14,7 @@ from doceval.core.files import sha256
 from doceval.core.results import Evaluation, PastRun, RunResult
 from doceval.core.units import InputPaths
 from doceval.datasets.imports import unit_files
-from doceval.datasets.rows import is_path
-from doceval.datasets.tables import TABLES
+from doceval.datasets.rows import NO_KEYS, ROW_FILES, RowKeys, is_path
 from doceval.runs.database import DATABASE
 from doceval.runs.folder import open_to_read
 from doceval.runs.importing import open_results
@@ -80,12 +79,12 @@ def past_runs() -> list[PastRun]:
     return sorted(found, key=lambda run: (run.time, run.id))
 
 
-def open_run(source: Any, encoding: str | None = None) -> list[RunRecord]:
+def open_run(source: Any, encoding: str | None = None, keys: RowKeys = NO_KEYS) -> list[RunRecord]:
     """A record for each variant of a result, a name or id, a run folder, a JSON report, or predictions."""
     if isinstance(source, RunResult | Evaluation):
         return [record_of(result) for result in (source.results if isinstance(source, Evaluation) else [source])]
     if not is_path(source):
-        return [read_predictions(source, encoding=encoding)]
+        return [read_predictions(source, None, encoding, keys)]
     path = Path(source)
     # A run's name may also be that of a package, but a folder that holds no JSON is no run.
     if not os.path.isfile(path) and not (os.path.isdir(path) and _holds_answers(path)):
@@ -93,11 +92,10 @@ def open_run(source: Any, encoding: str | None = None) -> list[RunRecord]:
     if (path / DATABASE).exists():
         return open_results(path)[0]
     if path.is_dir() and not (path / "report.json").exists():
-        return open_results(path)[0] if any(unit_files(path)) else [read_predictions(path, encoding=encoding)]
+        return open_results(path)[0] if any(unit_files(path)) else [read_predictions(path, None, encoding, keys)]
     file = path / "report.json" if path.is_dir() else path
-    return (file.suffix.lower() not in (".jsonl", ".ndjson", *TABLES) and read_report(file)) or [
-        read_predictions(path, encoding=encoding)
-    ]
+    may_be_report = file.suffix.lower() == ".json" or file.suffix.lower() not in ROW_FILES
+    return (may_be_report and read_report(file)) or [read_predictions(path, None, encoding, keys)]
 
 
 def _holds_answers(folder: Path) -> bool:

@@ -40,10 +40,16 @@ def record_of(result: RunResult) -> RunRecord:
 
 def read_report(path: Path) -> list[RunRecord]:
     """The runs in a report: one, or one for each variant. None if the file is other JSON."""
+    text = read_text(path)
+    if '"run_id"' not in text:
+        return []
     try:
-        keys = msgspec.json.decode(read_text(path), type=_Keys)
+        keys = msgspec.json.decode(text, type=_Keys)
     except msgspec.MsgspecError as error:
+        if '"extractor_name"' not in text:
+            return []
         raise InputError(f"{path}: not a JSON report ({error})") from None
+    del text
     if "run_id" not in keys:
         return []
     try:

@@ -154,6 +154,10 @@ class Project:
             date_order=self.inputs.date_order,
             decimal=self.inputs.decimal,
             parser=self.inputs.parser or info.parser,
+            id_key=self.inputs.keys.id,
+            label_key=self.inputs.keys.label,
+            encoding=self.inputs.encoding,
+            ocr=self.inputs.ocr,
         )
 
 
@@ -171,12 +175,16 @@ def load_project(
     has_files = (docs is not None or not need_documents) and (labels is not None or not need_labels)
     shared = _shared_schema(inputs)
     if inputs.dataset is not None and docs is None and labels is None:
-        dataset = load_texts(inputs.dataset, shared, need_labels=not allow_unlabelled, encoding=inputs.encoding)
+        dataset = load_texts(
+            inputs.dataset, shared, need_labels=not allow_unlabelled, encoding=inputs.encoding, keys=inputs.keys
+        )
         if need_labels and not dataset.has_labels:
             raise InputError(f"{dataset.where(0)}: 'reference' is missing or empty")
     elif inputs.dataset is None and has_files:
         apart = [os.fspath(one) for one in (inputs.schema, predictions) if is_path(one)]
-        dataset = load_documents(docs, labels, need_documents=need_documents, encoding=inputs.encoding, apart=apart)
+        dataset = load_documents(
+            docs, labels, need_documents=need_documents, encoding=inputs.encoding, apart=apart, keys=inputs.keys
+        )
     else:
         flags = " and ".join(["--docs"] * need_documents + ["--labels"] * need_labels)
         raise InputError(f"give either {flags}, or --dataset")

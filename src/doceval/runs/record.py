@@ -17,8 +17,9 @@ from doceval.core.jsontext import scrub
 from doceval.core.spool import Spool
 from doceval.core.units import FUNCTION_ADAPTER, NETWORK_ERROR, NO_RESULT, Answer, Object, RunInfo, Variant
 from doceval.datasets.cases import Dataset
+from doceval.datasets.entries import Entries, Entry
 from doceval.datasets.names import pair_names
-from doceval.datasets.rows import Entries, Entry, is_path
+from doceval.datasets.rows import NO_KEYS, RowKeys, is_path
 from doceval.extractors.prices import price_saved
 
 
@@ -104,8 +105,10 @@ def git_commit() -> str | None:
     return None
 
 
-def read_predictions(source: Any, name: str | None = None, encoding: str | None = None) -> RunRecord:
-    entries = Entries(source, "predictions", encoding)
+def read_predictions(
+    source: Any, name: str | None = None, encoding: str | None = None, keys: RowKeys = NO_KEYS
+) -> RunRecord:
+    entries = Entries(source, "predictions", encoding, keys=keys)
     name = scrub(name or (Path(source).resolve().stem if is_path(source) else "predictions"))
     info = new_info(name, Variant(FUNCTION_ADAPTER, name))
     return RunRecord(info, entries.names, predictions=entries, files=entries.files)

@@ -29,7 +29,7 @@ _JSON_TYPES: dict[str, tuple[type, ...]] = {
 def check_reply(matcher: Matcher, cells: Object, values: Object, has_quote: HasQuote) -> tuple[ReplyCheck, list[Quote]]:
     """A field whose quotes can't be looked for neither passes nor fails evidence."""
     schema = matcher.columns.schema
-    rules = schema.fields or {key: Rule() for key, cell in cells.items() if cell is not values[key]}
+    rules = schema.fields or {key: Rule() for key, cell in cells.items() if _has_evidence(cell, values.get(key))}
     check, quotes = ReplyCheck(), list[Quote]()
     known = 0
     for name, rule in rules.items():
@@ -49,6 +49,13 @@ def check_reply(matcher: Matcher, cells: Object, values: Object, has_quote: HasQ
     elif schema.json_schema is not None:
         check.structure_ok = _fits(validator(schema, with_formats=True), values)
     return check, quotes
+
+
+def _has_evidence(cell: Any, value: Any) -> bool:
+    """Whether this is the envelope that a fields.json asks for. One with only a confidence has no form to keep to."""
+    if type(cell) is not dict or "value" not in cell or (type(value) is dict and value.keys() == cell.keys()):
+        return False
+    return "evidence" in cell or cell.get("status") in ("stated", "not_stated")
 
 
 def _fits(checker: Any, values: Any) -> bool:
