@@ -97,7 +97,7 @@ def test_a_run_remembers_its_parser(folder):
 
 
 def test_any_function_may_be_the_parser():
-    results = [doceval.score_predictions({"a": {"n": 1}}, {"a": "1"}, parser=lambda text, k=k: {k: text}) for k in "nm"]
+    results = [doceval.score_predictions({"a": {"n": 1}}, {"a": "1"}, parser=lambda text, k=k: {"n": k}) for k in "12"]
     assert [run.accuracy for run in doceval.compare_runs(*results).ranking] == [1, 0]
     for nothing in (None, {}, "text"):
         assert doceval.Scorer(parser=lambda text, found=nothing: found).score({"n": ""}, "?").accuracy == 0

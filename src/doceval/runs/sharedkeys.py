@@ -22,7 +22,7 @@ def require_shared_keys(project: Project, results: Sequence[RunResult], advice: 
     """One such run among others only gets a note, so that it hides none of their results."""
     problems = note_unshared_keys(project, results)
     if len(problems) == len(results):
-        raise InputError(f"{problems[0]}\n{advice}")
+        raise InputError(f"{problems[0]} {advice}")
     return problems
 
 
