@@ -48,6 +48,7 @@ RECORDS = st.dictionaries(st.sampled_from("atu"), st.sampled_from([None, 1, 2, [
 
 @given(st.lists(st.tuples(RECORDS, RECORDS), min_size=2, max_size=4))
 def test_turning_an_answer_into_a_failure_never_raises_accuracy(pairs):
+    pairs = [*pairs, ({"k": 1}, {"k": 1})]  # Outputs that share no key with the labels are refused.
     labels, outputs = ([{"filename": str(n)} | pair[side] for n, pair in enumerate(pairs)] for side in (0, 1))
     answered, failed = (doceval.score_predictions(labels, kept) for kept in (outputs, outputs[1:]))
     assert failed.overall_accuracy <= answered.overall_accuracy + 1e-12

@@ -37,6 +37,7 @@ def donut(name, total):
         ("l.json", {"a.pdf": {"total": 5}, "b.pdf": {"total": 6}}, {}),
         ("l.jsonl", [donut("a", 5), donut("b", 6)], {}),
         ("l.csv", '"id"\t"total"\n"a"\t"5"\n"b"\t"6"', {}),
+        ("l.csv", "Doc ID,total\na,5\nb,6", {}),
         ("l.csv", "File\nfilename,total\na,5\nb,6", {}),
         ("l.csv", "Bill;x.total\na;5\nb;6", {"id_key": "bill", "label_key": "x"}),
         ("l.jsonl", [{"x": row} for row in ROWS], {"id_key": "x.filename", "label_key": "x"}),
@@ -54,6 +55,8 @@ def test_forms_of_labels(write, name, content, keys):
         ('[\n{"id": "a"},\n{"id"', "line 3: the JSON is cut off"),
         ('[{"id": "a"},\n5]', "line 2: expected a JSON object"),
         ('[{"id": "a"}] x', "invalid JSON"),
+        ('[{"id": "a"},\n{"id": "b", "ground_truth": {}}]', "line 1: 'ground_truth' is no object"),
+        ('[{"id": "a", "ground_truth": null, "prediction": {}}]', "'ground_truth' must be an object"),
         ('[{"bill": "a"}]', "the row has 'bill'; name the id with --id-key"),
     ],
 )

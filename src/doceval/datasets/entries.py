@@ -42,6 +42,8 @@ class Entries:
         self.is_spreadsheet = self.place.lower().endswith(TABLES) and os.path.isfile(self.place)
         self.names: list[str] = []
         self.entries: Spool[Entry] = Spool(Entry)
+        # The first row that is taken whole, and the first that is not.
+        self._forms: dict[bool, str] = {}
         passed = 0
         for position, (name, where, row) in enumerate(self._read(source), 1):
             if entry := self._entry(name, position, scrub(where), row):
@@ -69,6 +71,10 @@ class Entries:
         fields = (label_in if self._role == "labels" else prediction_in)(row, self._key, where)
         if fields is None:
             return None
+        # A row that has lost its `ground_truth` must not pass off its other keys as a label.
+        self._forms.setdefault(fields is row, where)
+        if len(self._forms) > 1:
+            raise InputError(f"{self._forms[True]}: 'ground_truth' is no object, though it is at {self._forms[False]}")
         fields, inner = (row, {}) if fields is row else split_metadata(fields, where)
         return Entry(name, where, fields, metadata | inner if inner else metadata)
 

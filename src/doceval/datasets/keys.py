@@ -11,7 +11,7 @@ from doceval.datasets.tables import BY_POSITION, read_cell
 
 # The first of these that a file's first row has names its documents.
 _USUAL_IDS = (
-    "filename", "file_name", "id", "doc_id", "document_id", "record_id", "custom_id", "file", "file_path", "filepath",
+    "filename", "file_name", "id", "doc_id", "document_id", "record_id", "custom_id", "file", "file_path",
     "image", "image_path", "image_id", "path", "document", "doc", "uid",
 )  # fmt: skip
 _LABEL, _PREDICTION = "ground_truth", "prediction"
@@ -27,7 +27,8 @@ class RowKeys(NamedTuple):
 
     def ids(self, usual: str) -> tuple[str, ...]:
         """The keys that may hold the id, the likeliest first."""
-        return tuple(dict.fromkeys([*([self.id.strip().casefold()] if self.id else []), usual, *_USUAL_IDS]))
+        spellings = (key.replace("_", gap) for key in _USUAL_IDS for gap in ("_", " ", ""))
+        return tuple(dict.fromkeys([*([self.id.strip().casefold()] if self.id else []), usual, *spellings]))
 
 
 def value_at(row: Any, path: str, where: str) -> Any:
@@ -87,7 +88,10 @@ def prediction_in(row: Object, key: str | None, where: str) -> Object | None:
 
 def _usual_key(row: Object, wanted: str, where: str) -> str | None:
     """A row whose `ground_truth` is an object has its label there, so that is never part of its prediction."""
-    return wanted if _LABEL in row and type(read_cell(row[_LABEL], where)) is dict else None
+    if _LABEL not in row:
+        return None
+    label = read_cell(row[_LABEL], where)
+    return wanted if type(label) is dict or (_PREDICTION in row and (type(label) is list or label is None)) else None
 
 
 def _fields(found: Object) -> Object:

@@ -57,7 +57,7 @@ def _answers(results: list[Object], where: str) -> Iterator[tuple[str, list[Any]
         # A transcription corrects the text that was selected.
         region.sort(key=lambda one: one.get("type") != "textarea")
         answers = [
-            (one["from_name"], value if type(value := one["value"][key]) is list else [value])
+            (str(one["from_name"]), value if type(value := one["value"][key]) is list else [value])
             for one in region
             for key in _ANSWERS
             if key in one["value"]
