@@ -30,9 +30,12 @@ if TYPE_CHECKING:
     from doceval.core.results import RunResult as RunResult
     from doceval.core.results import Scorecard as Scorecard
     from doceval.core.units import Request as Request
+    from doceval.core.verdict import Place as Place
     from doceval.core.verdict import Verdict as Verdict
     from doceval.outputs.replies import parse_answer as parse_answer
     from doceval.reports.markdown import generate_report as generate_report
+    from doceval.sources.reading import read_source as read_source
+    from doceval.sources.source import Source as Source
 
 _MODULES = {
     "api.answers": "evaluate export_results import_results",
@@ -45,9 +48,11 @@ _MODULES = {
     "core.events": "RunStarted UnitFinished UnitStarted",
     "core.results": "Comparison DocResult Evaluation FieldStats RunResult Scorecard",
     "core.units": "Request",
-    "core.verdict": "Verdict",
+    "core.verdict": "Place Verdict",
     "outputs.replies": "parse_answer",
     "reports.markdown": "generate_report",
+    "sources.reading": "read_source",
+    "sources.source": "Source",
 }
 _HOMES = {name: module for module, names in _MODULES.items() for name in names.split()}
 __all__ = sorted(_HOMES)

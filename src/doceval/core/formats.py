@@ -10,6 +10,8 @@ SUPPORTED_EXTENSIONS = {
 TEXT_EXTENSIONS = (
     ".txt", ".md", ".json", ".jsonl", ".ndjson", ".csv", ".tsv", ".html", ".htm", ".xml", ".eml", ".vtt", ".srt",
 )  # fmt: skip
+IMAGE_EXTENSIONS = (".png", ".jpg", ".jpeg", ".tiff", ".tif", ".webp", ".gif", ".bmp", ".avif")
+OFFICE_EXTENSIONS = (".docx", ".doc", ".xlsx", ".xlsm", ".xls", ".pptx", ".ppt", ".odt", ".ods", ".odp", ".rtf")
 # What the model APIs take as attachments.
 MEDIA_TYPES = {
     ".pdf": "application/pdf",

@@ -54,20 +54,23 @@ def encoding_notes(cases: Iterable[Case], encoding: str | None) -> list[str]:
 
 
 def _text(data: bytes, path: str, decoder: Decoder) -> str:
-    if not path.lower().endswith(".eml"):
+    if not path.lower().endswith(".eml") or (message := email_message(data)) is None:
         return decoder.text(data, path)
-    # An email's body is usually base64 or quoted-printable.
+    bodies = [part_text(part, path, decoder) for part in message.walk() if part.get_content_maintype() == "text"]
+    return scrub("\n".join([*(f"{name}: {value}" for name, value in message.items()), "", *bodies]))
+
+
+def email_message(data: bytes) -> Any:
+    """None for an email that reads as it is. Most have a body in base64 or quoted-printable."""
     import email
     import email.policy
 
     message = email.message_from_bytes(data.removeprefix(BOM_UTF8), policy=email.policy.default)
-    if not (message.is_multipart() or message.get_param("charset") or message["Content-Transfer-Encoding"]):
-        return decoder.text(data, path)
-    bodies = [_body(part, path, decoder) for part in message.walk() if part.get_content_maintype() == "text"]
-    return scrub("\n".join([*(f"{name}: {value}" for name, value in message.items()), "", *bodies]))
+    is_encoded = message.is_multipart() or message.get_param("charset") or message["Content-Transfer-Encoding"]
+    return message if is_encoded else None
 
 
-def _body(part: Any, path: str, decoder: Decoder) -> str:
+def part_text(part: Any, path: str, decoder: Decoder) -> str:
     payload: bytes = part.get_payload(decode=True)
     try:
         return payload.decode(part.get_content_charset("ascii"))

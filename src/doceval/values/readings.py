@@ -219,7 +219,13 @@ def _reader(
         is_in_range = Decimal(text).is_finite() and abs(Decimal(text).adjusted()) < 2000
         return number(exact_number(text), "") if is_in_range else Reading(text, TEXT)
 
+    read.equivalents = groups  # type: ignore[attr-defined]
     return read
+
+
+def equivalents_of(read: Reader) -> list[tuple[str, ...]]:
+    """The groups of words that a reader takes for each other."""
+    return getattr(read, "equivalents", [])
 
 
 def _moment(moments: dict[str, Hashable], text: str) -> Reading:
