@@ -37,7 +37,7 @@ def test_the_figures_beside_the_headline(folder):
     }  # fmt: skip
     assert {key: report[key] for key in expected} == pytest.approx(expected, abs=1e-4)
     assert [error["filename"] for error in report["errors"]] == ["s", "q"]
-    assert report["errors_by_cause"] == {"no_answer": 4, "wrong_format": 1, "not_in_source": 1}
+    assert report["errors_by_cause"] == {"no_answer": 4, "elsewhere_in_source": 1, "not_in_source": 1}
     assert report["slices"]["kind"][0]["accuracy"] == 0.25
     assert sum(fix["points"] for fix in report["fix_first"]) == pytest.approx(100 * 6 / 9, abs=0.05)
 

@@ -35,7 +35,7 @@ def check(
         Inputs(docs, labels, dataset, schema, date_order, decimal, encoding, ocr, RowKeys(id_key, label_key)),
         need_documents=docs is not None,
     )
-    return Findings(len(project), list(check_project(project)))
+    return check_project(project)
 
 
 def scan_overlap(examples: Any, tests: Any, *, threshold: float = 0.92, output: PathLike | None = None) -> Object:

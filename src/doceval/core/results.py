@@ -3,14 +3,14 @@
 import html
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import KW_ONLY, dataclass, field
 from typing import Any
 
 from msgspec import Struct
 
 from doceval.core.figures import Interval, percent, points, ratio, span
 from doceval.core.units import Answer, Object, ReplyCheck, RunInfo
-from doceval.core.verdict import MEANINGS, Outcome, Verdict
+from doceval.core.verdict import MEANINGS, FieldPath, Outcome, Place, Verdict
 
 # A gap is real when its p-value, adjusted for the other gaps tested, is at most this.
 SIGNIFICANCE = 0.05
@@ -199,6 +199,34 @@ class Slice:
     accuracy_interval: Interval
 
 
+@dataclass
+class SuspectLabel:
+    """One cell whose label may be wrong. `agreed_value` is what it may have to be, or empty if nothing shows that."""
+
+    doc: str
+    field: str
+    label: str
+    agreed_value: str
+    # Those that gave `agreed_value`.
+    runs: list[str]
+    column: str
+    _: KW_ONLY
+    # The document's id, and the cell's place in its label. A row that the label lacks is numbered past its last.
+    id: str
+    path: FieldPath
+    # What each run says, of those that back the label or a value that may replace it.
+    outputs: dict[str, str]
+    label_in_source: bool | None
+    value_in_source: bool | None
+    place: Place | None
+    reason: str
+    # Suspects that have one explanation share this text. The count includes those that are not listed.
+    pattern: str
+    pattern_count: int = 1
+    # Orders the suspects of one report, highest first. It is no probability.
+    score: float
+
+
 @dataclass(repr=False)
 class RunResult:
     """One variant's scores. Shares are exact, from 0 to 1. `documents` has a `DocResult` for each unit."""
@@ -238,6 +266,11 @@ class RunResult:
     slices: dict[str, list[Slice]] = field(default_factory=dict)
     wrong_values_in_source: int = 0
     wrong_values_not_in_source: int = 0
+    # Documents in which something was looked for, but that could not be read whole; and those that OCR would read.
+    unread_documents: int = 0
+    documents_needing_ocr: int = 0
+    suspect_label_count: int = 0
+    suspect_labels: list[SuspectLabel] = field(default_factory=list)
     unscored_keys: dict[str, int] = field(default_factory=dict)
     # How many replies could not be read, by the reason.
     unreadable_reasons: dict[str, int] = field(default_factory=dict)
@@ -346,16 +379,6 @@ class Change:
     # The gate's verdicts: whether it is really worse overall, and the fields in which it is.
     is_worse: bool
     worse_fields: list[str]
-
-
-@dataclass
-class SuspectLabel:
-    doc: str
-    field: str
-    label: str
-    agreed_value: str
-    runs: list[str]
-    column: str
 
 
 @dataclass(repr=False)
@@ -469,6 +492,8 @@ class Findings:
 
     documents: int
     findings: list[Finding]
+    suspect_label_count: int = 0
+    suspect_labels: list[SuspectLabel] = field(default_factory=list)
 
     @property
     def passed(self) -> bool:

@@ -82,6 +82,8 @@ class Content(Struct):
     turns: tuple[Turn, ...] = ()
     # How many characters at the start of the prompt are the same for every document.
     shared: int = 0
+    # Images of the document's pages, in place of `data`.
+    pages: tuple[bytes, ...] = ()
 
 
 class Task(Struct, array_like=True):
@@ -100,6 +102,11 @@ class Task(Struct, array_like=True):
     # As in `Content`.
     turns: tuple[Turn, ...] = ()
     shared: int = 0
+    pages: tuple[bytes, ...] = ()
+
+    @property
+    def file_bytes(self) -> int:
+        return len(self.data or b"") + sum(map(len, self.pages))
 
     def answer(self, **facts: Any) -> "Answer":
         return Answer(self.case_id, self.repeat, self.source_hash, prompt_hash=self.prompt_hash, **facts)

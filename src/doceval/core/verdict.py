@@ -31,6 +31,7 @@ MEANINGS = {
     "other_field": "the value belongs to another field",
     "missing_row": "the row is missing",
     "invented_row": "the row is not in the label",
+    "elsewhere_in_source": "the value is from elsewhere in the source",
     "not_in_source": "the value is nowhere in the source",
     "no_answer": "the document got no readable answer",
 }
@@ -96,6 +97,8 @@ class Verdict(Struct, gc=False, array_like=True):
     place: Place | None = None
     # How sure the extractor said it was, from 0 to 1.
     confidence: float | None = None
+    # For a wrong value: whether the document has the label's value.
+    label_in_source: bool | None = None
 
     @property
     def field(self) -> str:

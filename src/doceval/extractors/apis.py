@@ -29,7 +29,7 @@ from doceval.core.units import (
     Object,
     Task,
 )
-from doceval.extractors.attachments import media_type, refusal
+from doceval.extractors.attachments import attachments, refusal
 from doceval.extractors.base import Deliver, RunStopped, backoff
 from doceval.extractors.faults import Fault, read_fault
 from doceval.extractors.prices import charge, charge_unknown, has_price
@@ -96,7 +96,7 @@ class ApiExtractor:
                 await released.wait()
             if not (task := take()):
                 return False
-            held += (size := len(task.data or b"") + len(task.prompt))
+            held += (size := task.file_bytes + len(task.prompt))
             if answer := await self._answer(session, throttle, task):
                 deliver([answer])
             held -= size
@@ -187,8 +187,9 @@ class ApiExtractor:
             answer.latency_s = time.monotonic() - sent_at
 
     def _check_attachment(self, task: Task) -> None:
-        if task.data is not None and (cause := refusal(self._requests.service, media_type(task), len(task.data))):
-            raise Fault(cause, is_retryable=False)
+        for kind, data in attachments(task):
+            if cause := refusal(self._requests.service, kind, len(data)):
+                raise Fault(cause, is_retryable=False)
 
     def _check_tokens(self, task: Task, tokens: int) -> None:
         error, note = unread(task, tokens, self._requests.service)

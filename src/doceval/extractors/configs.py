@@ -26,6 +26,7 @@ _DEFAULTS: dict[str, Object] = {
 _KEYS = [key for key in ModelConfig.__struct_fields__ if key != "defaulted"]
 _API_KEYS = (
     "service", "temperature", "max_tokens", "top_p", "seed", "reasoning_effort", "service_tier", "structured_output",
+    "document",
 )  # fmt: skip
 _NOT_SENT = {"anthropic": ("seed",), "command": _API_KEYS, CUSTOM: _API_KEYS}
 _OTHER_NAMES = {

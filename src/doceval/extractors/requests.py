@@ -7,7 +7,7 @@ from typing import Any
 from doceval.core.config import ModelConfig
 from doceval.core.jsontext import encode
 from doceval.core.units import Object, Task, Turn
-from doceval.extractors.attachments import base64_size, media_type, stream
+from doceval.extractors.attachments import attachments, base64_size, stream
 from doceval.extractors.protocols import PROTOCOLS, request_settings
 from doceval.extractors.services import UNKNOWN, Service, service_of
 
@@ -65,10 +65,10 @@ class Requests:
         if "system" in conversation and self._settings.get("system"):
             body["system"] = _blocks(self._settings["system"]) + _blocks(conversation["system"])
         data = encode(body)
-        if task.data is None:
+        if not (files := [file for _, file in attachments(task)]):
             return data, len(data)
-        before, _, after = data.partition(_ATTACHMENT.encode())
-        return stream(before, task.data, after), len(before) + base64_size(task.data) + len(after)
+        around = data.split(_ATTACHMENT.encode())
+        return stream(around, files), sum(map(len, around)) + sum(map(base64_size, files))
 
     def _messages(self, task: Task) -> list[Object]:
         messages: list[Object] = [{"role": role, "content": text} for role, text in task.turns]
@@ -79,8 +79,7 @@ class Requests:
                 parts, rest = [_blocks(shared)[0] | {key: mark}], rest[len(shared) :]
             elif messages:
                 messages[-1]["content"] = [_blocks(messages[-1]["content"])[0] | {key: mark}]
-        if task.data is not None:
-            parts.append(self._protocol.attach(media_type(task), _ATTACHMENT, self._pdf_part))
+        parts += [self._protocol.attach(kind, _ATTACHMENT, self._pdf_part) for kind, _ in attachments(task)]
         # A blank block is refused.
         content = [*parts, *(_blocks(rest) if rest.strip() else [])] if parts else rest
         return [*messages, {"role": "user", "content": content}]

@@ -23,6 +23,6 @@ def unread(task: Task, tokens: int, service: Service) -> tuple[str, str]:
         return f"the prompt is too long, and the service read only {tokens:,} tokens of it; {_ADVICE}", ""
     if is_full and (service.cuts_prompts or len(text) > 5 * tokens):
         return "", f"some prompts seem to have filled the context, and may have been cut; {_ADVICE}."
-    if is_short or (task.data is not None and tokens < len(text) / 3):
+    if is_short or (task.file_bytes and tokens < len(text) / 3):
         return "", "the service counted too few tokens for some documents, and may not have read them whole."
     return "", ""

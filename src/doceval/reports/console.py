@@ -19,6 +19,7 @@ _FINDINGS = {
     "field_name": "Field names to check",
     "ambiguous": "Ambiguous dates and numbers",
     "encoding": "Encodings to check",
+    "unreadable": "Documents that could not be read whole",
     "not_in_text": "Label values that are not in their text (fine if you reworded them)",
 }
 
@@ -64,6 +65,7 @@ def _one_run(result: RunResult) -> Iterator[str]:
         for cause in dict.fromkeys(fix.cause for fix in fixes):
             yield f"  {cause}: {MEANINGS[cause]}. {words.remedy(cause)}".rstrip()
         yield ""
+    yield from _suspects(result, _LISTED)
 
 
 def comparison_summary(comparison: Comparison, with_values: bool = True) -> Iterator[str]:
@@ -77,21 +79,21 @@ def comparison_summary(comparison: Comparison, with_values: bool = True) -> Iter
     )
     if steps:
         yield from (*(f"  {step}" for step in steps), "")
-    if not with_values:
-        return
-    for change in comparison.changes:
+    for change in comparison.changes if with_values else ():
         yield from _change(change, is_alone=len(comparison.changes) == 1)
-    first_in_column = {(one.doc, one.column): one for one in reversed(comparison.suspect_labels)}
-    if suspects := [one for one in comparison.suspect_labels if first_in_column[one.doc, one.column] is one][
-        : 2 * _LISTED
-    ]:
-        yield f"Suspect labels, where most runs agree against the label ({comparison.suspect_label_count:,}):"
-        rows = [[one.doc, one.field, *_values(one.label, one.agreed_value), str(len(one.runs))] for one in suspects]
-        yield from (
-            *text_table([["Document", "Field", "Label", "Runs say", "Runs"], *rows], left=4),
-            f"  {words.SUSPECT_CAVEAT}",
-            "",
-        )
+    yield from _suspects(comparison, 2 * _LISTED)
+
+
+def _suspects(found: RunResult | Comparison | Findings, most: int | None) -> Iterator[str]:
+    if not (suspects := words.one_of_each_pattern(found.suspect_labels)[:most]):
+        return
+    yield f"Suspect labels, likeliest first ({found.suspect_label_count:,}):"
+    rows = [[one.doc, one.field, *_values(one.label, one.agreed_value or "?")] for one in suspects]
+    heading, *lines = text_table([["Document", "Field", "Label", "Perhaps"], *rows], left=4)
+    yield heading
+    for line, one in zip(lines, suspects, strict=True):
+        yield from (line, f"    {words.suspect_reason(one)}")
+    yield from (f"  {words.SUSPECT_CAVEAT}", "")
 
 
 def _change(change: Change, is_alone: bool) -> Iterator[str]:
@@ -122,6 +124,7 @@ def findings_summary(checked: Findings, most: int | None) -> Iterator[str]:
                 *(visible(f"  {one.where}: {one.message}", 300) for one in listed),
             )
             yield f"  and {counts[kind] - len(listed):,} more; --all lists them\n" if len(listed) < counts[kind] else ""
+    yield from _suspects(checked, most)
     errors = sum(finding.is_error for finding in findings)
     yield f"Checked {documents:,} documents: {errors:,} to fix, {len(findings) - errors:,} to look at."
 

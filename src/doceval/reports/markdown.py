@@ -38,6 +38,9 @@ def comparison_report(comparison: Comparison) -> str:
             lines.append("The other runs' changes are in the JSON and HTML reports.")
             break
         lines += part
+    suspects = list(section("### Suspect Labels", _suspects(comparison)))
+    if sum(map(len, lines + suspects)) <= _LONGEST_COMMENT:
+        lines += suspects
     return "\n".join(lines)
 
 
@@ -63,11 +66,20 @@ def _table(heading: list[str], rows: Iterable[list[str]], left: int = 1) -> list
     return markdown_table([heading, *rows], left) if rows else []
 
 
+def _suspects(found: RunResult | Comparison) -> list[str]:
+    rows = (
+        [*(code(text, 100) for text in (one.doc, one.field, one.label, one.agreed_value)), words.suspect_reason(one)]
+        for one in words.one_of_each_pattern(found.suspect_labels)[:_MOST_MISMATCHES]
+    )
+    return _table(["Document", "Field", "Label", "Perhaps", "Why"], rows, left=5)
+
+
 def _comparison(comparison: Comparison) -> list[str]:
     return [
         *(f"- {prose(line)}" for line in words.verdicts(comparison)),
         "",
         *named_table(words.ranking_table(comparison)),
+        *section("## Suspect Labels", _suspects(comparison)),
     ]
 
 
@@ -119,6 +131,7 @@ def _run(result: RunResult) -> Iterator[str]:
     yield from section(
         "## Accuracy by Metadata", _table(["Key", "Value", "Documents", "Accuracy", "95% interval"], slices, left=2)
     )
+    yield from section("## Suspect Labels", _suspects(result))
     yield from section("## Hardest Documents", _hardest(result))
     errors = [f"- {code(error['filename'])}: {prose(error['error'], 600)}" for error in result.errors[:_MOST_ERRORS]]
     yield from section("## Extraction Errors", errors + _more(len(result.errors) - len(errors)))

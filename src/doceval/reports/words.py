@@ -1,13 +1,14 @@
 """The sentences and figures that all reports share."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any
 
 from doceval.core.figures import dollars, p_value, percent, points, seconds, span
-from doceval.core.results import SIGNIFICANCE, Change, Comparison, Gap, RunResult
+from doceval.core.results import SIGNIFICANCE, Change, Comparison, Gap, RunResult, SuspectLabel
 from doceval.core.verdict import REMEDIES
 
-SUSPECT_CAVEAT = "Runs that share code or a model also share mistakes, so read the document before changing a label."
+SUSPECT_CAVEAT = "A suspect may be right, so read the document before changing a label."
 
 
 def verdict(gap: Gap) -> str:
@@ -111,6 +112,7 @@ def cautions(result: RunResult, language: str = "en") -> list[str]:
         left_out
         + result.notes
         + losses(result, language)
+        + unread([result], language)
         + [
             texts[language == "zh"].format(count=counts[kind], names=_some(names.get(kind, [])))
             for kind, texts in _CAUTIONS.items()
@@ -140,6 +142,20 @@ def losses(result: RunResult, language: str = "en") -> list[str]:
         for kind, count in counts.items()
         if count
     ]
+
+
+_UNREAD = (
+    "{:,} of the documents could not be read whole, so some values and quotes could not be checked.",
+    "{:,} 份文档无法完整读取，部分值和引文未能核对。",
+)
+_NEEDING_OCR = (" --ocr would read {:,} of them.", "其中 {:,} 份可用 --ocr 读取。")
+
+
+def unread(results: Iterable[RunResult], language: str = "en") -> list[str]:
+    """Of several runs, for the one that needed the most such documents."""
+    count, scans = max((result.unread_documents, result.documents_needing_ocr) for result in results)
+    remedy = _NEEDING_OCR[language == "zh"].format(scans) * bool(scans)
+    return [_UNREAD[language == "zh"].format(count) + remedy] if count else []
 
 
 def total_cost(result: RunResult) -> str:
@@ -250,6 +266,17 @@ def lists_table(result: RunResult, most: int | None = None) -> list[list[str]]:
         for name, one in sorted(result.by_list.items(), key=lambda item: -item[1].labelled)
     ]
     return [["List", "Precision", "Recall", "F1", "Labelled", "Predicted"], *rows[:most]] if rows else []
+
+
+def one_of_each_pattern(suspects: Iterable[SuspectLabel]) -> list[SuspectLabel]:
+    first: dict[str, SuspectLabel] = {}
+    for one in suspects:
+        first.setdefault(one.pattern, one)
+    return list(first.values())
+
+
+def suspect_reason(suspect: SuspectLabel) -> str:
+    return suspect.reason + f" {suspect.pattern_count - 1:,} more like it." * (suspect.pattern_count > 1)
 
 
 def remedy(cause: str) -> str:

@@ -12,7 +12,7 @@ Size = tuple[int, int]
 
 
 def _size(task: Task) -> Size:
-    return len(task.prompt) + sum(len(text) for _, text in task.turns) + 1, len(task.data or b"") + 1
+    return len(task.prompt) + sum(len(text) for _, text in task.turns) + 1, task.file_bytes + 1
 
 
 class Budget:

@@ -5,18 +5,19 @@ from collections.abc import Iterator
 from typing import Any
 
 from doceval.core.jsontext import encode
-from doceval.core.results import Finding
+from doceval.core.results import Finding, Findings
 from doceval.core.rules import fold_name
-from doceval.core.units import Case
-from doceval.core.verdict import show
+from doceval.core.units import Case, Object
+from doceval.core.verdict import FieldPath, show
+from doceval.runs.placing import Placer, Placing, unread_part
 from doceval.runs.project import Project
-from doceval.scoring.columns import Column, cells_of, flatten
+from doceval.runs.slips import Slips
+from doceval.scoring.columns import Column, Columns, as_row, flatten, is_table
 from doceval.scoring.matching import Matcher
-from doceval.scoring.search import occurs
 from doceval.scoring.validation import validator
-from doceval.sources.text import source_hash, source_text
-from doceval.values.readings import BOOLEAN, MOMENT, NOTHING, NUMBER, SCALARS
-from doceval.values.text import fold
+from doceval.sources.text import source_hash
+from doceval.stats.absences import Absence, Absences
+from doceval.values.readings import BOOLEAN, MOMENT, NOTHING, NUMBER, SCALARS, TEXT
 
 _KINDS = {
     "number": NUMBER, "money": NUMBER, "percent": NUMBER, "boolean": BOOLEAN,
@@ -26,7 +27,18 @@ _KINDS = {
 _TYPE_KEYWORDS = ("type", "anyOf", "oneOf", "format")
 
 
-def check_project(project: Project) -> Iterator[Finding]:
+# A value of a label, with its path and its column.
+Cell = tuple[FieldPath, Column, Any]
+
+
+def check_project(project: Project) -> Findings:
+    absences = Absences()
+    findings = [*_findings(project, absences), *absences.findings()]
+    return Findings(len(project), findings, *absences.ranked())
+
+
+def _findings(project: Project, absences: Absences) -> Iterator[Finding]:
+    placing = Placing(project)
     for item in project.dataset.unpaired:
         yield Finding("unpaired", True, item["filename"], item["error"])
     for where, cause in project.dataset.contradictions:
@@ -43,12 +55,15 @@ def check_project(project: Project) -> Iterator[Finding]:
                     ", but a different label" if differs else ""
                 )
                 yield Finding("duplicate", True, where, message)
-        cells = list(cells_of(flatten(case.label), matcher.columns))
-        uses.update({column.name for column, _ in cells})
-        text = (text := source_text(case, None, project.inputs.encoding)) and fold(text)
-        for column, value in cells:
+        cells = list(_cells(flatten(case.label), matcher.columns, ()))
+        uses.update({column.name for _, column, _ in cells})
+        placer = Placer(placing, case)
+        if placer.source and (problem := unread_part(placer.source, project.inputs.ocr)):
+            yield Finding("unreadable", False, case.filename, problem)
+        _look_for(cells, case, placer, absences)
+        for _, column, value in cells:
             first_use.setdefault(column.name, where)
-            for kind, is_error, message in _check_value(matcher, column, value, text):
+            for kind, is_error, message in _check_value(matcher, column, value):
                 yield Finding(kind, is_error, where, f"{column.name}: {message}")
         for message in _schema_faults(matcher, case):
             yield Finding("schema", True, where, message)
@@ -63,7 +78,34 @@ def check_project(project: Project) -> Iterator[Finding]:
         yield Finding("encoding", False, "the files", note)
 
 
-def _check_value(matcher: Matcher, column: Column, value: Any, text: str | None) -> Iterator[tuple[str, bool, str]]:
+def _cells(record: Object, columns: Columns, path: FieldPath) -> Iterator[Cell]:
+    for key, value in record.items():
+        if (column := columns[key]).ignored:
+            continue
+        if is_table(value):
+            for at, item in enumerate(value):
+                yield from _cells(as_row(item), column.rows, (*path, *column.path, at))
+        else:
+            yield path + column.path, column, value
+
+
+def _look_for(cells: list[Cell], case: Case, placer: Placer, absences: Absences) -> None:
+    slips = None
+    for path, column, value in cells:
+        if column.rule.any_of or not placer.source:
+            continue
+        items = [((*path, at), item) for at, item in enumerate(value)] if type(value) is list else [(path, value)]
+        for its_path, item in items:
+            if is_there := placer.has_value(column, item):
+                absences.found[column.name] += 1
+            elif is_there is False:
+                slips, label = slips or Slips(placer.source.text), show(item)
+                # One number or date is a digit away from many others on a page.
+                nearest = slips.nearest(label) if type(item) is str and column.read(item).kind is TEXT else ""
+                absences.add(Absence(case.filename, case.id, case.where, its_path, column.name, label, nearest))
+
+
+def _check_value(matcher: Matcher, column: Column, value: Any) -> Iterator[tuple[str, bool, str]]:
     rule = column.rule
     if (
         type(value) is list
@@ -80,8 +122,6 @@ def _check_value(matcher: Matcher, column: Column, value: Any, text: str | None)
         if choices := matcher.open_choices(column, item):
             option = "--decimal" if "." in choices else "--date-order"
             yield "ambiguous", True, f"{show(item)!r} has two readings; settle it with {option} or the schema"
-    if not rule.any_of and text is not None and occurs(matcher, column, value, text) is False:
-        yield "not_in_text", False, f"{show(value)!r} is not in the text"
 
 
 def _schema_faults(matcher: Matcher, case: Case) -> Iterator[str]:

@@ -20,6 +20,7 @@ from doceval.runs.budget import Budget
 from doceval.runs.evaluating import Scoring
 from doceval.runs.folder import RunFolder, Setup
 from doceval.runs.jobs import Job
+from doceval.runs.placing import Shelf
 from doceval.runs.project import Project
 from doceval.runs.record import standing_answers
 from doceval.runs.reusing import adopt_format_1, prompt_hash, prompts_now
@@ -42,6 +43,7 @@ class Run:
     )
     stop_reason: str = ""
     budget: Budget | None = None
+    shelf: Shelf | None = None
 
     def collect(self, jobs: Sequence[Job], infos: Sequence[RunInfo], max_cost: float | None) -> list[RunResult]:
         setups: list[Setup | None] = [None] * len(jobs)
@@ -56,6 +58,7 @@ class Run:
                 self.folder.start_run(setup, info, prompts := prompts_now(self.folder, setup, job, self.project))
                 spent += self.folder.spent(setup, prompts)
         self.budget = None if max_cost is None else Budget(max_cost, spent)
+        self.shelf = Shelf() if len(jobs) > 1 else None
         units = len(self.project) * len(infos[0].repeats)
         results = [
             _Collector(self, job, info, setup, at * units, len(jobs) * units).collect()
@@ -83,7 +86,9 @@ class _Collector:
     def __init__(self, run: Run, job: Job, info: RunInfo, setup: Setup | None, before: int, total: int) -> None:
         """`before` of the run's `total` units belong to earlier variants."""
         self._run, self._job, self._info, self._setup, self._before, self._total = run, job, info, setup, before, total
-        self._scoring = Scoring(run.project, info, find_parser(info.parser), with_labels=run.with_labels)
+        self._scoring = Scoring(
+            run.project, info, find_parser(info.parser), with_labels=run.with_labels, shelf=run.shelf
+        )
         self._open: dict[str, _OpenCase] = {}
         self._source_hashes: dict[str, str] = {}
         self._unanswered, self._has_more = 0, True
@@ -133,6 +138,11 @@ class _Collector:
             wanted = [number for number in self._info.repeats if number not in done]
             run.counts["skipped"] += len(self._info.repeats) - len(wanted)
             one = self._open[case.id] = _OpenCase(position, case, history, data, source_hash, wanted.copy(), [])
+            if wanted and not problem and not run.stop_reason:
+                try:
+                    content = self._job.convert(case, data) or content
+                except InputError as error:
+                    problem = str(error)
             for number in wanted:
                 task = Task(
                     case.id,
@@ -145,6 +155,7 @@ class _Collector:
                     asked,
                     content.turns,
                     content.shared,
+                    content.pages,
                 )
                 if run.budget and not run.stop_reason and run.budget.must_wait(task):
                     self._has_more = True

@@ -11,9 +11,10 @@ from doceval.core.results import Comparison, DocResult, RunResult
 from doceval.core.usercode import import_named, import_own
 from doceval.core.verdict import Verdict
 from doceval.datasets.rows import RowKeys, is_path
-from doceval.reports.words import losses, regressions
+from doceval.reports.words import losses, regressions, unread
 from doceval.runs.evaluating import score_record
 from doceval.runs.history import open_run
+from doceval.runs.placing import Shelf
 from doceval.runs.project import Inputs, Project, SchemasById, load_project, project_of
 from doceval.runs.record import RunRecord
 from doceval.runs.sharedkeys import require_shared_keys
@@ -147,13 +148,14 @@ def compare_records(
         hint = ". --allow-different pairs documents whose content has changed" * (_CHANGED in left_out)
         raise InputError(f"the runs share no labelled document: {'; '.join(reasons)}{hint}")
     project = replace(project, chosen=chosen)
-    results = [score_record(project, record)[0] for record in records]
+    shelf = Shelf()
+    results = [score_record(project, record, shelf=shelf)[0] for record in records]
     unshared = require_shared_keys(project, results)
     comparison = compare_results(project, results, lineup.gated)
     comparison.left_out = left_out
     coverage = f"Compared on {len(chosen):,} of {len(project.dataset.ids):,} labelled documents, under {labels}."
     comparison.notes = [coverage + (f" Left out: {'; '.join(reasons)}." if reasons else "")]
-    comparison.notes += [line for result in comparison.results for line in losses(result)] + unshared
+    comparison.notes += [line for result in comparison.results for line in losses(result)] + unread(results) + unshared
     if changed:
         comparison.notes.append(f"Warning: {len(changed):,} documents {_CHANGED} were paired, such as {changed[0]}.")
     if lineup.new:

@@ -11,7 +11,7 @@ from doceval.core.units import FUNCTION_ADAPTER, NO_RESULT, Answer, Case, RunInf
 from doceval.datasets.cases import NO_DOCUMENT, NO_LABEL
 from doceval.outputs.parsers import Parser, find_parser, recall_parser
 from doceval.runs.grading import grade, unscored
-from doceval.runs.placing import Placer
+from doceval.runs.placing import Placer, Placing, Shelf
 from doceval.runs.project import Project
 from doceval.runs.record import RunRecord, standing_answers
 from doceval.sources.text import source_hash
@@ -29,18 +29,19 @@ class Scoring:
         *,
         with_labels: bool = True,
         with_replies: bool = False,
+        shelf: Shelf | None = None,
     ) -> None:
         self._project, self._info, self._with_labels = project, info, with_labels
         self._are_replies, self._repeats = info.variant.adapter != FUNCTION_ADAPTER, len(info.repeats)
         self._units: Spool[DocResult] = Spool(DocResult, length=len(project) * self._repeats, megabytes=96)
-        self._parser = parser
+        self._parser, self._placing = parser, Placing(project, shelf)
         self._added, self._early = 0, set[int]()
         self.totals = Totals(with_replies or self._are_replies)
 
     def add(self, position: int, case: Case, answers: Sequence[Answer], data: bytes | None = None) -> list[DocResult]:
         """`data` is the document, if it has been read."""
         if self._with_labels:
-            placer = Placer(self._project, case, data)
+            placer = Placer(self._placing, case, data)
             units = grade(self._project.matcher(case.id), case, answers, self._are_replies, placer, self._parser)
         else:
             units = [unscored(case, answer) for answer in answers]
@@ -57,6 +58,7 @@ class Scoring:
     def result(self, unpaired: list[dict[str, str]]) -> RunResult:
         result = self.totals.result(self._info, self._units.simplest(), unpaired)
         result.rules, result.rules_digest = self._project.rules
+        self._placing.report(result)
         result.notes = list(self._project.notes)
         left_out = {
             "with no file": sum(one["error"] == NO_DOCUMENT for one in self._project.dataset.unpaired),
@@ -68,7 +70,9 @@ class Scoring:
         return result
 
 
-def score_record(project: Project, record: RunRecord, *, as_now: bool = False) -> tuple[RunResult, Totals]:
+def score_record(
+    project: Project, record: RunRecord, *, as_now: bool = False, shelf: Shelf | None = None
+) -> tuple[RunResult, Totals]:
     """A unit with no answer is all wrong. With `as_now`, so is one whose document has changed since."""
     dataset, name = project.dataset, record.info.name
     if record.predictions and record.predictions.is_spreadsheet:
@@ -81,7 +85,7 @@ def score_record(project: Project, record: RunRecord, *, as_now: bool = False) -
             f"{record.predictions.place}: no prediction has the name of a label, such as {dataset.names[0]!r}"
         )
     parser = find_parser(project.inputs.parser) or recall_parser(record.info.parser, record.is_report)
-    scoring = Scoring(project, project.described(record.info), parser, with_replies=as_now)
+    scoring = Scoring(project, project.described(record.info), parser, with_replies=as_now, shelf=shelf)
     # For each unit with no answer: whether it has one to an earlier text.
     missing = Counter[bool]()
     for position, (index, case) in enumerate(zip(project.chosen, project, strict=True)):

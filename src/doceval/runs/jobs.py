@@ -26,6 +26,7 @@ from doceval.extractors.prompts import ATTACHED, DEFAULT_PROMPTS, instructions
 from doceval.extractors.protocols import PROTOCOLS
 from doceval.extractors.secrets import recordable
 from doceval.extractors.templates import FIELDS, SCHEMA, Template, load_templates
+from doceval.runs.converting import FILE, TEXT, forms_note
 from doceval.runs.models import Calling, Model, check_documents, model_of
 from doceval.runs.project import Project
 from doceval.runs.prompting import Instructions, Prompter, check_template
@@ -48,6 +49,8 @@ class Job:
     files: CommandFiles | None = None
     notes: list[str] = field(default_factory=list)
     format_1: "Format1 | None" = None
+    # Gives what is sent in place of `render`'s content, if anything is.
+    convert: Callable[[Case, bytes], Content | None] = lambda case, data: None
 
 
 @dataclass
@@ -127,13 +130,15 @@ def model_jobs(
         variant = Variant(PROTOCOLS[adapter].name if adapter in PROTOCOLS else adapter, config.name, prompt_id)
         if config.system:
             check_template(project, Template(config.system, f"{where}: 'system'"), need_text=False)
-        prompter = Prompter(template, wording, config.system, adapter == "command")
+        prompter = Prompter(template, wording, config.system, adapter == "command", config.document)
         settings = recordable(config) | {"language": language}
-        fingerprint = _hash([model.settings, template.source])
+        form = [config.document, config.document == TEXT and project.inputs.ocr] * (config.document != FILE)
+        fingerprint = _hash([model.settings, template.source, *form])
         files = CommandFiles(config) if adapter == "command" else None
         return Job(
-            variant, fingerprint, model.extractor, settings, template.source, prompter.render, files, model.notes
-        )
+            variant, fingerprint, model.extractor, settings, template.source, prompter.render, files, model.notes,
+            convert=prompter.convert,
+        )  # fmt: skip
 
     jobs, code = [], own and _own_code(own, stack)
     for config in configs:
@@ -143,6 +148,7 @@ def model_jobs(
             model = Model(AdapterExtractor(own, config), [code, config.model, config.extra_body])
         else:
             model = model_of(config, where, one_schema, calling, stack)
+        model.notes += forms_note(project, config.name, config.document)
         for prompt_id, template in templates.items():
             jobs.append(job := job_of(config, model, prompt_id, template, wording))
             if model.format_1_settings:

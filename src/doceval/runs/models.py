@@ -12,7 +12,7 @@ from doceval.core.errors import InputError
 from doceval.core.formats import MEDIA_TYPES
 from doceval.core.rules import Schema
 from doceval.core.units import Object
-from doceval.extractors.attachments import refusal
+from doceval.extractors.attachments import CONVERSION, refusal
 from doceval.extractors.base import Extractor
 from doceval.extractors.commands import FILE_PLACEHOLDER, CommandExtractor
 from doceval.extractors.configs import CUSTOM
@@ -22,6 +22,7 @@ from doceval.extractors.protocols import PROTOCOLS, request_settings
 from doceval.extractors.secrets import is_credential
 from doceval.extractors.services import service_of
 from doceval.extractors.strict import Unenforceable, output_schema
+from doceval.runs.converting import FILE, TEXT, form_of
 from doceval.runs.project import Project
 from doceval.sources.text import is_text
 
@@ -66,7 +67,7 @@ def model_of(
         ) from None
     headers = {name.lower(): value for name, value in config.extra_headers.items() if not is_credential(name)}
     settings = [PROTOCOLS[config.adapter].url(config.base_url), request_settings(config, strict), headers]
-    old, notes = format_1_request(config, asked), list[str]()
+    old, notes = format_1_request(config, asked) if config.document == FILE else None, list[str]()
     return Model(_api(config, where, strict, calling, notes), settings, old and [*old, headers], notes)
 
 
@@ -77,7 +78,7 @@ def check_documents(project: Project, configs: list[ModelConfig]) -> bool:
         if takes_files:
             raise InputError(f"the command has {FILE_PLACEHOLDER}, but a dataset of texts has no files")
         return True
-    has_text, services = False, list(map(service_of, configs))
+    has_text, services = False, [(config, service_of(config)) for config in configs]
     for case in project:
         has_text = has_text or is_text(case)
         if is_text(case) or takes_files or configs[0].adapter == CUSTOM:
@@ -86,9 +87,12 @@ def check_documents(project: Project, configs: list[ModelConfig]) -> bool:
             raise InputError(
                 f"{case.path}: not text, so the command needs {FILE_PLACEHOLDER} among its arguments to get it"
             )
-        if not (kind := MEDIA_TYPES.get(os.path.splitext(case.path or "")[1].lower())):
-            raise InputError(f"{case.path}: the APIs take text, PDF, PNG, JPEG, GIF and WebP; convert this file")
-        for service in services:
+        for config, service in services:
+            if (form := form_of(case, config.document)) != FILE:
+                has_text = has_text or form == TEXT
+                continue
+            if not (kind := MEDIA_TYPES.get(os.path.splitext(case.path or "")[1].lower())):
+                raise InputError(f"{case.path}: the APIs take text, PDF, PNG, JPEG, GIF and WebP; {CONVERSION}")
             if cause := refusal(service, kind):
                 raise InputError(f"{case.path}: {cause}")
     return has_text and not takes_files

@@ -4,12 +4,15 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
 
+from msgspec.structs import replace
+
 from doceval.core.errors import InputError
 from doceval.core.rules import Schema
 from doceval.core.units import Case, Content, Object, Turn
 from doceval.core.verdict import show
 from doceval.extractors.prompts import ATTACHED, field_names, schema_of_labels
 from doceval.extractors.templates import FIELDS, SCHEMA, TEXT, Template, fill
+from doceval.runs import converting
 from doceval.runs.project import Project
 from doceval.scoring.validation import validator
 from doceval.sources.text import document_text, is_text
@@ -68,6 +71,8 @@ class Prompter:
     system: str | None
     # A command gets the file itself, and has no messages, so it gets them all as one text.
     is_command: bool
+    # The config's `document`.
+    document: str = converting.FILE
 
     @cached_property
     def _turns(self) -> list[Turn]:
@@ -75,6 +80,15 @@ class Prompter:
         if self.system and turns[0][0] == "system":
             return [("system", f"{self.system}\n\n{turns[0][1]}"), *turns[1:]]
         return [("system", self.system), *turns] if self.system else turns
+
+    def convert(self, case: Case, data: bytes) -> Content | None:
+        """What is sent in place of the file, if anything. This is slow, so a prompt's hash is that of `render`."""
+        project, form = self.instructions.project, converting.form_of(case, self.document)
+        if form == converting.TEXT:
+            return replace(self.render(replace(case, text=converting.text_of(project, case, data)), data), data=None)
+        if form == converting.IMAGES:
+            return replace(self.render(case, data), data=None, pages=converting.images_of(project, case, data))
+        return None
 
     def render(self, case: Case, data: bytes) -> Content:
         project = self.instructions.project

@@ -5,12 +5,11 @@ from collections.abc import Hashable, Sequence
 from functools import cached_property
 
 from doceval.core.results import SIGNIFICANCE, Change, DocResult, FieldMove, Gap, RunResult, ValueChange
-from doceval.core.verdict import INVENTED_ROW, Verdict
+from doceval.core.verdict import Verdict
 from doceval.stats.gaps import FEWEST_CHANGED, Changes, adjusted_p_values, p_value, p_worse
 from doceval.stats.intervals import credit
+from doceval.stats.suspects import MOST_LISTED, wrong_cells
 from doceval.stats.totals import column_counts, shape_of, unit_credit
-
-MOST_LISTED = 500
 
 
 class Document:
@@ -22,21 +21,12 @@ class Document:
         self.failed = sum(unit.error is not None for unit in repeats) / len(repeats)
         self.labelled: dict[str, int] = {}
         self.credits: dict[str, float] = defaultdict(float)
-        self.wrong: dict[Hashable, list[Verdict]] = {}
+        self.wrong = wrong_cells(repeats)
         for unit in repeats:
             for column, (right, labelled, invented) in column_counts(shape_of(unit)).items():
                 self.labelled[column] = labelled
                 # Values in a column that the label lacks cost one field.
                 self.credits[column] += (credit(right, labelled, invented) if labelled else -1) / len(repeats)
-            seen = Counter[Hashable]()
-            for verdict in unit.fields:
-                if not verdict.match:
-                    key: Hashable = verdict.path
-                    if verdict.cause == INVENTED_ROW:
-                        # It has no place in the label, so it is known by its value, and by which such cell it is.
-                        seen[key := (verdict.column, verdict.actual)] += 1
-                        key = key, seen[key]
-                    self.wrong.setdefault(key, []).append(verdict)
 
     def column_credit(self, column: str) -> float:
         """A failure is no better than inventing, even in a column that the label lacks."""

@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from itertools import combinations
 
-from doceval.core.results import SIGNIFICANCE, Comparison, Gap, RunResult, Standing, SuspectLabel
-from doceval.stats.changes import MOST_LISTED, Document, Pairing
+from doceval.core.results import SIGNIFICANCE, Comparison, Gap, RunResult, Standing
+from doceval.stats.changes import Document, Pairing
 from doceval.stats.gaps import TIE, Changes, adjusted_p_values, documents_needed, p_value
-from doceval.stats.suspects import Agree, most_agreed, suspect_labels
+from doceval.stats.suspects import Agree, Suspects
 
 # The positions of two runs, the earlier first.
 Pair = tuple[int, int]
@@ -17,19 +17,15 @@ def compare(runs: Sequence[RunResult], ids: Sequence[str], gated: Sequence[Pair]
     names = [run.extractor_name for run in runs]
     overall = {pair: Changes(len(ids)) for pair in combinations(range(len(runs)), 2)}
     pairings = {(a, b): Pairing(runs[a], runs[b]) for a, b in gated}
-    suspects: list[SuspectLabel] = []
-    suspect_count = 0
+    suspects = Suspects(agree)
     for position, at in enumerate(sorted(range(len(ids)), key=ids.__getitem__)):
         views = [Document(run.documents[at * run.repeats : (at + 1) * run.repeats]) for run in runs]
         for (a, b), changes in overall.items():
             changes.add(position, views[b].credit - views[a].credit, views[a].repeats[0].fields_labelled)
         for (a, b), pairing in pairings.items():
             pairing.add(position, views[a], views[b])
-        found = list(suspect_labels(views, names, agree))
-        suspect_count += len(found)
-        suspects += found
-        if len(suspects) > 4 * MOST_LISTED:
-            suspects = most_agreed(suspects)
+        suspects.add(views[0].repeats[0], [view.wrong for view in views])
+    suspect_count, suspect_labels = suspects.ranked(names, runs[0].by_field)
     gaps = _gaps(names, overall, len(ids))
     changed = [pairing.finish(gaps[pair], overall[pair], len(pairings)) for pair, pairing in pairings.items()]
     first = gaps[gated[0] if gated else (0, 1)]
@@ -43,7 +39,7 @@ def compare(runs: Sequence[RunResult], ids: Sequence[str], gated: Sequence[Pair]
         gaps=list(gaps.values()),
         changes=changed,
         suspect_label_count=suspect_count,
-        suspect_labels=most_agreed(suspects),
+        suspect_labels=suspect_labels,
         results=list(runs),
     )
 

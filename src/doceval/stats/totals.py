@@ -11,6 +11,7 @@ from doceval.core.units import TRUNCATED, UNREADABLE, RunInfo, slice_names
 from doceval.core.verdict import Outcome
 from doceval.stats.intervals import accuracy_interval, credit, pooled
 from doceval.stats.replies import Sums, add_reply, calls_of_unknown_cost, reply_metrics, unreadable_reasons
+from doceval.stats.suspects import Suspects, wrong_cells
 
 _EXAMPLES, _HARDEST, _FIXES = 3, 5, 50
 # A metadata key with more values than this names documents rather than grouping them.
@@ -67,6 +68,7 @@ class Totals:
         self._hardest: list[tuple[float, int]] = []
         self._reasons: set[str] = set()
         self._errors: list[dict[str, str]] = []
+        self._suspects, self._has_absent_label = Suspects(), False
 
     def add(self, units: Sequence[DocResult]) -> None:
         """Add every repeat of one document."""
@@ -77,6 +79,10 @@ class Totals:
             earned += its_credit
             labelled += unit.fields_labelled
             self._unsorted_cells += unit.fields_total
+        if self._has_absent_label:
+            # With one run, only the document can speak against a label.
+            self._suspects.add(units[0], [wrong_cells(units)])
+            self._has_absent_label = False
         counts = earned, labelled
         self._documents[counts] += 1
         self._shapes[tuple(map(shape_of, units))] += 1
@@ -138,6 +144,7 @@ class Totals:
             if mode := verdict.failure_mode:
                 self._mismatches[verdict.column, mode, verdict.cause, verdict.in_source] += 1
                 self._losses[verdict.column, verdict.cause or mode] += loss
+                self._has_absent_label |= verdict.label_in_source is False
                 if len(examples := self._examples[verdict.column]) < _EXAMPLES:
                     values = {"expected": verdict.expected, "actual": verdict.actual, "failure_mode": mode}
                     examples.append({"doc": unit.filename, **values, "cause": verdict.cause})
@@ -176,6 +183,7 @@ class Totals:
         free = sum(
             found[one] for column, found in self._outcomes.items() if "[]." not in column for one in _EMPTY_LABEL
         )
+        suspect_count, suspect_labels = self._suspects.ranked([info.name], by_field)
         return RunResult(
             run_id=info.id,
             extractor_name=info.name,
@@ -208,6 +216,8 @@ class Totals:
             slices={key: _slices(groups) for key, groups in self._slices.items() if 0 < len(groups) <= _MOST_SLICES},
             wrong_values_in_source=in_source[True],
             wrong_values_not_in_source=in_source[False],
+            suspect_label_count=suspect_count,
+            suspect_labels=suspect_labels,
             unscored_keys=dict(sorted(self._unscored.items(), key=lambda item: (-item[1], item[0]))),
             unreadable_reasons=unreadable_reasons(sums),
             calls_of_unknown_cost=calls_of_unknown_cost(sums),

@@ -1,0 +1,80 @@
+"""Suspect labels with no run: those that their documents lack, where that is unusual or looks like a slip."""
+
+from collections import Counter
+from collections.abc import Iterator
+
+from msgspec import Struct
+
+from doceval.core.results import Finding, SuspectLabel
+from doceval.core.spool import Spool
+from doceval.core.verdict import FieldPath, path_text
+from doceval.stats.suspects import likeliest
+from doceval.values.search import letters_of
+
+# A column is copied from the documents if they have this share of its labels, and a few. Under half, it is reworded.
+_COPIED_SHARE, _FEW, _MANY = 0.75, 3, 10
+
+
+class Absence(Struct, gc=False, array_like=True):
+    """A label's value that is not in its document."""
+
+    doc: str
+    id: str
+    where: str
+    path: FieldPath
+    column: str
+    label: str
+    # What the document has that is a slip away, if anything.
+    nearest: str
+
+
+class Absences:
+    def __init__(self) -> None:
+        # By column.
+        self.found, self._absent = Counter[str](), Counter[str]()
+        # By the label's hash.
+        self._repeats = Counter[int]()
+        self._all: Spool[Absence] = Spool(Absence)
+
+    def add(self, absence: Absence) -> None:
+        self._absent[absence.column] += 1
+        self._repeats[hash(absence.label)] += 1
+        self._all.append(absence)
+
+    def findings(self) -> Iterator[Finding]:
+        """A column that is reworded as a rule gets one finding."""
+        told = set()
+        for one in self._all:
+            absent, found = self._absent[one.column], self.found[one.column]
+            message = f"{one.column}: {one.label!r} is not in the text"
+            if absent < _MANY or absent <= found:
+                yield Finding("not_in_text", False, one.where, message)
+            elif one.column not in told:
+                told.add(one.column)
+                more = f", nor are {absent - 1:,} more of the field's {absent + found:,} values"
+                yield Finding("not_in_text", False, one.where, message + more)
+
+    def ranked(self) -> tuple[int, list[SuspectLabel]]:
+        return likeliest(Spool(SuspectLabel, filter(None, map(self._suspect, self._all))))
+
+    def _suspect(self, one: Absence) -> SuspectLabel | None:
+        found, others = self.found[one.column], self.found[one.column] + self._absent[one.column] - 1
+        is_copied = found >= max(_FEW, _COPIED_SHARE * others)
+        is_slip = bool(one.nearest) and letters_of(one.nearest.casefold()) != letters_of(one.label.casefold())
+        # A label that recurs is one of the labeller's own words, such as a code or a placeholder.
+        if not is_slip and (self._repeats[hash(one.label)] >= _FEW or not (is_copied or one.nearest)):
+            return None
+        reason = "The document does not have the label" + (", but has nearly the same." if one.nearest else ".")
+        usual = f" Of the field's {others:,} other labels, {found:,} are in their documents." * is_copied
+        return SuspectLabel(
+            one.doc, path_text(one.path), one.label, one.nearest, [], one.column,
+            id=one.id,
+            path=one.path,
+            outputs={},
+            label_in_source=False,
+            value_in_source=True if one.nearest else None,
+            place=None,
+            reason=reason + usual,
+            pattern=f"{one.column}: {one.label} is not in the document",
+            score=is_slip + 2 * (found + 1) / (others + 2),
+        )  # fmt: skip
