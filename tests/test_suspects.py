@@ -81,6 +81,11 @@ def test_check_raises_suspects_with_no_run(docs):
     assert "Secret" not in repr(checked.suspect_labels)
 
 
+def test_a_label_whose_words_are_only_apart_is_not_suspect(docs):
+    checked = doceval.check(changed(truth(30), shop_2="Cedar Garage Total"), docs=docs)
+    assert ([one.kind for one in checked.findings], checked.suspect_labels) == (["not_in_text"], [])
+
+
 def test_runs_that_share_their_mistakes_are_one_voice(folder, docs):
     old = changed(truth(30), **{f"total_{n}": 77.25 for n in range(20)})
     new = changed(truth(30), **{f"total_{n}": 77.25 for n in range(8)})

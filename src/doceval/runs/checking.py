@@ -101,8 +101,9 @@ def _look_for(cells: list[Cell], case: Case, placer: Placer, absences: Absences)
             elif is_there is False:
                 slips, label = slips or Slips(placer.source.text), show(item)
                 # One number or date is a digit away from many others on a page.
-                nearest = slips.nearest(label) if type(item) is str and column.read(item).kind is TEXT else ""
-                absences.add(Absence(case.filename, case.id, case.where, its_path, column.name, label, nearest))
+                is_text = type(item) is str and column.read(item).kind is TEXT
+                signs = (slips.nearest(label), slips.has_words(label)) if is_text else ("", False)
+                absences.add(Absence(case.filename, case.id, case.where, its_path, column.name, label, *signs))
 
 
 def _check_value(matcher: Matcher, column: Column, value: Any) -> Iterator[tuple[str, bool, str]]:

@@ -1,5 +1,8 @@
 """Find what a mistyped label was copied from."""
 
+import re
+from functools import cached_property
+
 from doceval.values.text import normalise
 
 # A shorter text is a slip away from too many others, and a longer one is slow to align.
@@ -7,6 +10,7 @@ _SHORTEST, _LONGEST = 6, 300
 _CHARACTERS_PER_SLIP, _MOST_SLIPS = 20, 3
 # In characters of one document, times the labels looked for.
 _MOST_WORK = 20_000_000
+_WORDS = re.compile(r"\w+")
 
 
 class Slips:
@@ -24,6 +28,15 @@ class Slips:
         if label not in self._found:
             self._found[label] = self._search(label)
         return self._found[label]
+
+    def has_words(self, label: str) -> bool:
+        """Whether a phrase may only be broken up, as by the columns beside it."""
+        words = _WORDS.findall(normalise(label).lower())
+        return sum(map(str.isalpha, words)) > 1 and self._words.issuperset(words)
+
+    @cached_property
+    def _words(self) -> set[str]:
+        return set(_WORDS.findall(self._lower))
 
     def _search(self, label: str) -> str:
         from rapidfuzz.distance import OSA

@@ -26,6 +26,8 @@ class Absence(Struct, gc=False, array_like=True):
     label: str
     # What the document has that is a slip away, if anything.
     nearest: str
+    # Whether the document has all its words, though not together.
+    is_scattered: bool
 
 
 class Absences:
@@ -42,17 +44,21 @@ class Absences:
         self._all.append(absence)
 
     def findings(self) -> Iterator[Finding]:
-        """A column that is reworded as a rule gets one finding."""
+        """A column that is reworded as a rule gets one finding, and so does a label that recurs."""
         told = set()
         for one in self._all:
             absent, found = self._absent[one.column], self.found[one.column]
             message = f"{one.column}: {one.label!r} is not in the text"
-            if absent < _MANY or absent <= found:
+            group: tuple[str, str] | None = None
+            if absent >= _MANY and absent > found:
+                group = "column", one.column
+                message += f", nor are {absent - 1:,} more of the field's {absent + found:,} values"
+            elif (repeats := self._repeats[hash(one.label)]) >= _MANY:
+                group = "label", one.label
+                message += f", here or in {repeats - 1:,} other cells"
+            if group is None or group not in told:
+                told.add(group)
                 yield Finding("not_in_text", False, one.where, message)
-            elif one.column not in told:
-                told.add(one.column)
-                more = f", nor are {absent - 1:,} more of the field's {absent + found:,} values"
-                yield Finding("not_in_text", False, one.where, message + more)
 
     def ranked(self) -> tuple[int, list[SuspectLabel]]:
         return likeliest(Spool(SuspectLabel, filter(None, map(self._suspect, self._all))))
@@ -62,7 +68,8 @@ class Absences:
         is_copied = found >= max(_FEW, _COPIED_SHARE * others)
         is_slip = bool(one.nearest) and letters_of(one.nearest.casefold()) != letters_of(one.label.casefold())
         # A label that recurs is one of the labeller's own words, such as a code or a placeholder.
-        if not is_slip and (self._repeats[hash(one.label)] >= _FEW or not (is_copied or one.nearest)):
+        is_meant = self._repeats[hash(one.label)] >= _FEW
+        if not is_slip and (is_meant or one.is_scattered or not is_copied):
             return None
         reason = "The document does not have the label" + (", but has nearly the same." if one.nearest else ".")
         usual = f" Of the field's {others:,} other labels, {found:,} are in their documents." * is_copied
