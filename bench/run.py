@@ -7,6 +7,7 @@ import difflib
 import json
 import os
 import platform
+import resource
 import shutil
 import subprocess
 import sys
@@ -23,6 +24,7 @@ PACKAGES = {
     "doceval": ["doceval[mcp]==0.5.1"],
     "omni": ["omni-extract-bench"],
     "inspect": ["inspect-ai", "openai"],
+    "paperpin": ["paperpin[pdf]==0.2.1"],
 }
 
 
@@ -247,6 +249,22 @@ def mcp() -> None:
         show(f"MCP `{tool}`, {work}", Measured(ours[tool], 0), "doceval", Measured(peer[tool], 0), "none")
 
 
+def locate() -> None:
+    """In CPU time, with start-up and the process that reads the PDFs."""
+    HOME.mkdir(exist_ok=True)
+
+    def side(tool: str) -> Measured:
+        python = program(tool, "python")
+        before = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
+        measured = measure(HOME, [python, BENCH / "locate_with.py", tool, "25"])
+        return measured._replace(seconds=sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before)
+
+    ours, peer = best(lambda: side("ours"), lambda: side("paperpin"), rounds=2)
+    (pages, found), (_, peer_found) = json.loads(ours.output), json.loads(peer.output)
+    work = f"`locate`, {pages} PDF pages ({pages / ours.seconds:,.0f} a CPU second), {found:,} values found"
+    show(work, ours, f"paperpin, {peer_found:,} found", peer, "20x")
+
+
 def without_peers() -> None:
     """Each is set against 10 times its own time at a tenth of the size."""
     data = "--docs docs --labels labels.jsonl"
@@ -283,6 +301,7 @@ ROWS: dict[str, Callable[[], None]] = {
     "small": small,
     "library": library,
     "mcp": mcp,
+    "locate": locate,
     "others": without_peers,
 }
 

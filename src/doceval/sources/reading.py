@@ -1,6 +1,7 @@
 """Open a document of any kind as a `Source`."""
 
 import os
+import re
 from functools import cached_property
 
 from doceval.core.errors import MAX_DOCUMENT_CHARS, MAX_PAGES, InputError
@@ -15,6 +16,7 @@ from doceval.sources.source import Document, Source
 from doceval.sources.text import document_text
 
 _SECONDS_A_PAGE = 0.1
+_CELL_END = re.compile(r'("[^"]*")|,')
 
 
 def read_source(path: PathLike, *, ocr: bool = False, encoding: str | None = None) -> Source:
@@ -93,6 +95,9 @@ class _Text(_File):
         if name.endswith(".eml"):
             self.is_laid_out = b"text/html" in self._data
             return [email_page(self._data, self.path, self._encoding)]
+        if name.endswith(".csv") and text.count(",") > text.count(";") * 2:
+            # The commas between cells are not part of any number.
+            return [Page(_CELL_END.sub(lambda found: found[1] or "\t", text))]
         return [Page(text)]
 
 

@@ -119,7 +119,7 @@ class Searchable:
             elif reading.words:
                 is_same = without_punctuation(tidy(found)) == key and _stands_alone(self.text, *span)
             else:
-                is_same = _differ_in_layout(wanted, found) and _stands_alone(self.text, *span)
+                is_same = _differ_in_layout(wanted, spelled, found) and _stands_alone(self.text, *span)
             if is_same:
                 yield span
 
@@ -159,9 +159,14 @@ class Searchable:
         return spellings.chinese_numbers(self.text)
 
 
-def _differ_in_layout(wanted: str, found: str) -> bool:
-    """Line breaks, spacing and hyphenation are arbitrary, except in a short text or between two digits."""
+def _differ_in_layout(wanted: str, listed: str, found: str) -> bool:
+    """Line breaks, spacing and hyphenation are arbitrary, except in a short text or between two digits.
+
+    `listed` is the value before it was tidied, in which a comma may stand for a line break, as in an address.
+    """
     if tidy(found) == tidy(wanted):
+        return True
+    if len(wanted) > 8 and tidy(found.replace(", ", " ")) == tidy(listed.replace(", ", " ")):
         return True
     one, other = wanted.replace(" ", ""), found.replace(" ", "")
     if _BROKEN_WORD.search(found):

@@ -18,8 +18,8 @@ _WORD = r"[^\W\d]{2,12}"
 _CLOCK = r"\d\d?(?::\d\d){0,2}(?:\.\d+)?(?: ?[ap]\.?m\.?)?(?:z|[-+]\d\d:?\d\d)?"
 _DAYS = (
     r"(?<!\d)\d{1,4}[-/.]\d\d?(?:[-/.]\d{1,4})?|\d\d?/\d{4}|(?<!\d)\d{8}"
-    rf"|(?<!\d)\d\d?(?:st|nd|rd|th|er)?[-/. ]{{0,2}}(?:of |de )?{_WORD}[-/., ]{{0,2}}(?:de )?'?\d{{2,4}}"
-    rf"|\b{_WORD}\.? (?:\d\d?(?:st|nd|rd|th)?,? )?'?\d{{2,4}}"
+    rf"|(?<!\d)\d\d?(?:st|nd|rd|th|er)?[-/. ]{{0,2}}(?:day of |of |de )?{_WORD}[-/., ]{{0,2}}(?:de )?'?\d{{2,4}}"
+    rf"|\b{_WORD}\.? (?:\d\d?(?:st|nd|rd|th)?[,.]? )?'?\d{{2,4}}"
     rf"|[\d{_CHINESE_DIGITS}]{{4}}[年년].{{1,2}}[月월](?:.{{1,3}}?[日号일])?"
 )
 # A lookahead, so that one false start doesn't swallow the date that overlaps it.
