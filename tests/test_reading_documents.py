@@ -83,6 +83,7 @@ def test_layout_counts_in_a_quote_only_for_plain_text(invoice, tmp_path):
     [
         ("a.html", "<script>x=77</script><p hidden>77</p><td><b>A</b>cme &amp; Co</td>", "Acme & Co", 77),
         ("a.eml", "Content-Type: text/html; charset=utf-8\n\n<p id='77'>Caf&eacute;</p>", "Café", 77),
+        ("a.txt", "Total 5 €", "EUR", "USD"),
         ("a.csv", "a,b\n5,100\n", 100, 5.1),
         ("a.txt", "Straße ﬁve\n596 Cross Way\nClay", "596 Cross Way, Clay", 59),
     ],

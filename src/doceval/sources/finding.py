@@ -9,10 +9,12 @@ from typing import Any
 from doceval.sources.layout import Reordered, is_alone, reorderings
 from doceval.sources.pages import Box, Page, around
 from doceval.sources.views import View
-from doceval.values.readings import NUMBER, Reader
+from doceval.values.locales import currency_named, possible_currencies
+from doceval.values.readings import NUMBER, Reader, Reading
 from doceval.values.search import Span, letters_of, magnitude_of
 from doceval.values.text import fold
 
+_CURRENCY_SIGN = re.compile("[$£¥฿\u20a0-\u20bf]")
 _DASH = re.compile(r"(?<![^\s$€£¥|])[-‐‒–—―−]{1,3}(?![^\s|%])")
 
 
@@ -51,36 +53,46 @@ class Finder:
             for is_ocr, run in ((key, list(run)) for key, run in groupby(enumerate(pages), lambda one: one[1].is_ocr))
         ]
         self._found: dict[tuple[Any, type, Reader], list[Hit]] = {}
+        self._has_boxes = any(page.edges for page in pages)
         self._reordered: dict[int, list[Reordered]] = {}
         # What `ranking` has worked out.
         self.rankings: dict[Any, Any] = {}
 
-    def find(self, value: Any, read: Reader, *, reorder: bool = True) -> list[Hit]:
+    def find(self, value: Any, read: Reader, reading: Reading | None = None, *, reorder: bool = True) -> list[Hit]:
         """In the order of the pages."""
         key = value, type(value), read
         if (hits := self._found.get(key)) is None:
-            reading, hits = read(value), []
+            reading, hits = reading or read(value), []
             for first, view in self._views:
                 for span in _apart(view.find(value, reading, read)):
                     index = first + view.part_at(span[0])
                     hits.append(Hit(self.pages[index], index, span, view))
             if reading.kind is NUMBER and not magnitude_of(reading):
                 hits = sorted(hits + self._dashes, key=lambda hit: hit.index)
+            elif not hits and type(value) is str and len(value) == 3:
+                hits = self._signs_of(value.upper())
             self._found[key] = hits
-        if not hits and reorder and type(value) is str:
+        if not hits and reorder and type(value) is str and self._has_boxes:
             for index, view in self._other_orders(value):
                 hits += (
                     Hit(self.pages[index], index, span, view) for span in _apart(view.find(value, read(value), read))
                 )
         return hits
 
+    def _signs_of(self, code: str) -> list[Hit]:
+        """A currency is mostly printed as its sign."""
+        return [
+            Hit(page, index, sign.span(), None)
+            for index, page in enumerate(self.pages)
+            for sign in _CURRENCY_SIGN.finditer(page.text)
+            if code in possible_currencies(currency_named(sign[0], True) or "")
+        ]
+
     def orders(self, text: str) -> Iterator[str]:
         """The pages that could have this text, in the other orders in which they can be read."""
         return (view.original for _, view in self._other_orders(text))
 
     def _other_orders(self, text: str) -> Iterator[tuple[int, Reordered]]:
-        if not self._letters:
-            return
         words = [word for word in map(letters_of, re.split(r"[\s\d-]+", fold(text))) if word]
         for index, letters in self._letters.items():
             # A word may be broken, or have its letters in reverse.

@@ -83,9 +83,9 @@ class Source:
             if [] in each:
                 return []
             return [places[0] for places in each if places] if each and all(each) else None
-        if not _has_words(value, read):
+        if not is_spelled_out(reading := read(value)):
             return None
-        if hits := self._finder.find(value, read):
+        if hits := self._finder.find(value, read, reading):
             return best_places(self._finder, hits, field, near, _ANY_VALUE)
         return [] if self._is_known else None
 
@@ -112,7 +112,7 @@ class Source:
     def _without_layout(self) -> str:
         return _without_layout(self.text)
 
-    @property
+    @cached_property
     def _is_known(self) -> bool:
         return bool(self.pages) and all(page.is_known for page in self.pages)
 
