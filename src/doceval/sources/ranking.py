@@ -45,11 +45,11 @@ def _clues(finder: Finder, field: str | None, near: Iterable[Any], read: Reader)
     for is_caption, value in [(True, word) for word in captions] + [(False, value) for value in values]:
         if value not in finder.rankings:
             finder.rankings[value] = pages = defaultdict(list)
-            for hit in finder.find(value, read, reorder=not is_caption):
+            for hit in finder.find(value, read, reorder=False):
                 pages[hit.index].append(hit)
         if pages := finder.rankings[value]:
             # What is everywhere says little.
-            clues.append((0.7 if is_caption else 1.5 / len(finder.find(value, read)) ** 0.5, is_caption, pages))
+            clues.append((0.7 if is_caption else 1.5 / sum(map(len, pages.values())) ** 0.5, is_caption, pages))
     return clues
 
 

@@ -110,7 +110,8 @@ class Searchable:
             ):
                 if other.kind is TEXT and fold(other.key) == key and _stands_alone(self.text, *span):
                     yield span
-        if not self._is_ocr and letters_of(key) not in self._letters:
+        is_unbreakable = len(key) <= 4 and key == spelled and key.isalpha() and not reading.words
+        if is_unbreakable or (not self._is_ocr and letters_of(key) not in self._letters):
             return
         # A key may lack some of the value: the "No." of an id, or the name beside an address.
         wanted = key if reading.words or letters_of(key) != letters_of(spelled) else tidy(spelled)
