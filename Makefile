@@ -11,7 +11,8 @@ demo: .venv/examples.installed
 		--output out/v1.md --json-out out/v1.json --quiet
 	$(BIN)/doceval run $(INVOICES) --extractor examples.invoices.rules:extract --name "rules v2" \
 		--output out/v2.md --json-out out/v2.json
-	$(BIN)/doceval compare out/v1.json out/v2.json --html-out out/report.html
+	$(BIN)/doceval compare out/v1.json out/v2.json --html-out out/report.html --with-sources
+	@echo "To see each value on its page, run: $(BIN)/doceval view"
 
 test: .venv/dev.installed
 	$(BIN)/pytest -q -n auto
@@ -21,6 +22,7 @@ lint: .venv/dev.installed
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+	npx --yes @biomejs/biome@2.6.12 ci --error-on-warnings
 
 bench:
 	$(BENCH_PYTHON) bench/run.py $(ONLY)

@@ -18,6 +18,8 @@ settings.load_profile("seeded")
 # A runner that ignores Ctrl-C would pass that on to the commands, which some tests interrupt.
 signal.signal(signal.SIGINT, signal.default_int_handler)
 
+pytest_plugins = ["browsing"]
+
 TESTS = Path(__file__).parent
 BIN = Path(sys.executable).parent
 

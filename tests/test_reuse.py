@@ -153,7 +153,7 @@ def test_format_1_answers_are_reused_only_where_their_prompt_is_known(folder, se
     old = hashlib.sha256(json.dumps([settings, "{{text}}", None], separators=(",", ":")).encode()).hexdigest()
     with closing(sqlite3.connect("run/run.sqlite")) as database:
         database.executescript(
-            "DROP TABLE runs; ALTER TABLE answers DROP prompt_hash; ALTER TABLE setups DROP files; "
+            "DROP TABLE runs; ALTER TABLE answers DROP prompt_hash; ALTER TABLE answers DROP unpriced_attempts; ALTER TABLE setups DROP files; "
             f"UPDATE setups SET fingerprint = '{old}'; PRAGMA user_version = 1"
         )
     assert [reused(**options), reused(**options), reused(**options, fresh=True)] == [1, 2, 0]

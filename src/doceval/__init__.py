@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from doceval.api.running import run_eval as run_eval
     from doceval.api.scoring import Scorer as Scorer
     from doceval.api.scoring import score as score
+    from doceval.api.viewing import view as view
     from doceval.core.errors import InputError as InputError
     from doceval.core.events import RunStarted as RunStarted
     from doceval.core.events import UnitFinished as UnitFinished
@@ -44,6 +45,7 @@ _MODULES = {
     "api.predictions": "score_predictions",
     "api.running": "run run_eval",
     "api.scoring": "Scorer score",
+    "api.viewing": "view",
     "core.errors": "InputError",
     "core.events": "RunStarted UnitFinished UnitStarted",
     "core.results": "Comparison DocResult Evaluation FieldStats RunResult Scorecard",

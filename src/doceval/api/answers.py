@@ -20,6 +20,7 @@ from doceval.reports.summary import summary_report
 from doceval.runs.comparing import compare_results
 from doceval.runs.evaluating import score_record
 from doceval.runs.importing import export_rows, import_answers, open_results
+from doceval.runs.placing import Shelf
 from doceval.runs.project import Inputs, load_project
 from doceval.runs.sharedkeys import how_to_rescore, require_shared_keys
 from doceval.stats.replies import reply_metrics
@@ -71,12 +72,15 @@ def evaluate(
     limit: int | None = None,
     language: str = "en",
     output: PathLike | None = None,
+    with_sources: bool = False,
     fail_under: Any = None,
     allow_missing: bool = False,
 ) -> Evaluation:
     """Score the answers in a run folder, as `doceval evaluate` does. `output` is the folder for its reports."""
     home = None if output is None else Path(output)
-    reports = Reports(None, home and home / "report.json", home and home / "report.html", fail_under, allow_missing)
+    reports = Reports(
+        None, home and home / "report.json", home and home / "report.html", fail_under, allow_missing, with_sources
+    )
     records, superseded = open_results(Path(run_dir))
     project = load_project(
         Inputs(
@@ -101,11 +105,12 @@ def evaluate(
         )
     names = Counter(record.info.variant.name for record in records)
     results, variants, pooled = [], [], defaultdict[str, float](int)
+    shelf = Shelf() if len(records) > 1 else None
     for record in records:
         variant = record.info.variant
         name = variant.name + f" ({variant.adapter})" * (names[variant.name] > 1)
         record.info = replace(record.info, name=name)
-        result, totals = score_record(project, record, as_now=True)
+        result, totals = score_record(project, record, as_now=True, shelf=shelf)
         results.append(result)
         identity = {"name": name, "adapter": variant.adapter, "model": variant.model, "prompt_id": variant.prompt_id}
         variants.append(identity | (result.reply_metrics or {}) | {"accuracy_interval": result.accuracy_interval})
@@ -114,7 +119,7 @@ def evaluate(
     require_shared_keys(project, results, how_to_rescore(str(run_dir)))
     summary = reply_metrics(pooled) | {"variants": variants}
     comparison = compare_results(project, results) if len(results) > 1 else None
-    reports.write(results, comparison)
+    reports.write(project, results, comparison, [run_dir])
     if home:
         write_tables(home, results, language)
         write_json(home / "summary.json", summary)

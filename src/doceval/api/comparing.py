@@ -39,6 +39,7 @@ def compare_runs(
     output: PathLike | None = None,
     json_out: PathLike | None = None,
     html_out: PathLike | None = None,
+    with_sources: bool = False,
 ) -> Comparison:
     """Score runs again under one set of labels and rules, and say whether their gaps are real.
 
@@ -62,7 +63,7 @@ def compare_runs(
             name_parser(parser),
         ),
     )
-    reports = Reports(output, json_out, html_out)
+    reports = Reports(output, json_out, html_out, with_sources=with_sources)
     predictions = [record.predictions.place for record in records if record.predictions]
     reports.check(project, [file for record in records for file in record.files], predictions)
     comparison = compare_records(project, lineup, whose, allow_different, allow_missing)
@@ -70,5 +71,5 @@ def compare_runs(
         write_text(reports.markdown, comparison_report(comparison))
     if reports.json:
         write_comparison(reports.json, comparison)
-    Reports(None, None, html_out).write(comparison.results, comparison)
+    reports.write_html(project, comparison.results, comparison, runs)
     return comparison

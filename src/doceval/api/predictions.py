@@ -35,6 +35,7 @@ def score_predictions(
     output: PathLike | None = None,
     json_out: PathLike | None = None,
     html_out: PathLike | None = None,
+    with_sources: bool = False,
     fail_under: Any = None,
     allow_missing: bool = False,
 ) -> RunResult:
@@ -52,7 +53,7 @@ def score_predictions(
         and Path(predictions).resolve() in Path(labels).resolve().parents
     ):
         raise InputError(f"{labels}: the labels are inside the predictions' folder, and would be read as predictions")
-    reports = Reports(output, json_out, html_out, fail_under, allow_missing)
+    reports = Reports(output, json_out, html_out, fail_under, allow_missing, with_sources)
     project = load_project(
         Inputs(
             docs_dir,
@@ -74,5 +75,5 @@ def score_predictions(
     reports.check(project, record.files, [predictions])
     result = score_record(project, record)[0]
     require_shared_keys(project, [result])
-    reports.write([result], None)
+    reports.write(project, [result], None, [predictions])
     return result

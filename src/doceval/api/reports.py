@@ -1,9 +1,11 @@
 """The report files and gates that a call asks for."""
 
+import os
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
+from doceval.core.errors import InputError
 from doceval.core.files import PathLike
 from doceval.core.results import Comparison, RunResult
 from doceval.datasets.rows import is_path
@@ -22,9 +24,13 @@ class Reports:
         html: PathLike | None,
         fail_under: Any = None,
         allow_missing: bool = False,
+        with_sources: bool = False,
     ) -> None:
         self.markdown, self.json, self.html = (None if path is None else Path(path) for path in (markdown, json, html))
         self.gates, self._allow_missing = read_gates(fail_under), allow_missing
+        self._with_sources = with_sources
+        if with_sources and html is None:
+            raise InputError("--with-sources adds to the HTML report; give --html-out as well")
 
     def check(
         self, project: Project, inputs: Iterable[str], folders: Iterable[Any] = (), more: Sequence[Path] = ()
@@ -34,14 +40,23 @@ class Reports:
         read_whole = [Path(folder) for folder in (project.inputs.labels, *folders) if is_path(folder)]
         check_outputs((self.markdown, self.json, self.html, *more), [*inputs, *project.dataset.files], read_whole)
 
-    def write(self, results: list[RunResult], comparison: Comparison | None) -> None:
+    def write(
+        self, project: Project, results: list[RunResult], comparison: Comparison | None, runs: Sequence[Any]
+    ) -> None:
+        """`runs` name the same runs for `doceval view`, as far as they are paths, names or ids."""
         for result in results:
             result.failed_gates = list(failed_gates(result, self.gates, self._allow_missing))
         if self.markdown:
             write_text(self.markdown, runs_report(results, comparison))
         if self.json:
             write_runs(self.json, results, comparison)
-        if self.html:
-            from doceval.reports.html import write_html
+        self.write_html(project, results, comparison, runs)
 
-            write_html(self.html, results, comparison)
+    def write_html(
+        self, project: Project, results: list[RunResult], comparison: Comparison | None, runs: Sequence[Any]
+    ) -> None:
+        if self.html:
+            from doceval.views.offline import write_html
+
+            named = [os.fspath(run) for run in runs] if all(map(is_path, runs)) else []
+            write_html(self.html, project, results, comparison, self._with_sources, named or [str(self.json or "RUN")])

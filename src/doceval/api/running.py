@@ -67,6 +67,7 @@ def run(
     output: PathLike | None = None,
     json_out: PathLike | None = None,
     html_out: PathLike | None = None,
+    with_sources: bool = False,
     fail_under: Any = None,
     allow_missing: bool = False,
     progress: Listener | bool = False,
@@ -87,7 +88,7 @@ def run(
         raise InputError("give either --extractor, or --adapter with its --adapter-config and --prompts")
     if min(repeats, workers, 1 if concurrency is None else concurrency, 1 if limit is None else limit) < 1:
         raise InputError("repeats, workers, concurrency and limit must be at least 1")
-    reports = Reports(output, json_out, html_out, fail_under, allow_missing)
+    reports = Reports(output, json_out, html_out, fail_under, allow_missing, with_sources)
     calling = Calling(concurrency, workers, timeout, network_retries, scheduler, max_cost)
     with ExitStack() as stack:
         # Its processes import the function while the labels are read.
@@ -136,7 +137,7 @@ def run(
         for problem in note_unshared_keys(project, results):
             log.warning("%s", problem)
     comparison = compare_results(project, results) if with_labels and len(results) > 1 else None
-    reports.write(results, comparison)
+    reports.write(project, results, comparison, [info.id for info in infos if save])
     return Evaluation(results, comparison, saved_in, dict(running.counts), running.stop_reason)
 
 

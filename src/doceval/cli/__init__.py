@@ -23,6 +23,7 @@ SHARED_COMMANDS = (
     scoring.compare,
     scoring.check,
     scoring.runs,
+    scoring.view,
 )
 for command in (running.run, scoring.score, *SHARED_COMMANDS):
     main.add_command(command)

@@ -17,6 +17,7 @@ from doceval.cli.common import (
     reading_options,
     say,
     say_failed_gates,
+    sources_option,
     warn,
 )
 
@@ -55,6 +56,7 @@ def export_results(results: Path, output: Path) -> None:
 @parser_option
 @limit_option
 @language_option
+@sources_option
 @gate_option
 def evaluate(results: Path, **given: Any) -> None:
     """Score the answers in a run folder. No model is called."""

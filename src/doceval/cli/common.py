@@ -149,7 +149,11 @@ language_option = click.option(
     default=lambda: click.get_current_context().obj or "en",
     help="Of summary.md and the {{schema}} instructions. Default: en for doceval, zh for structeval.",
 )
+sources_option = click.option(
+    "--with-sources", is_flag=True, help="Put the excerpts and page crops behind mismatches in the HTML report."
+)
 machine_report_options = options(
     click.option("--json-out", type=PATH, help="Write the JSON report here."),
     click.option("--html-out", type=PATH, help="Write the HTML report here."),
+    sources_option,
 )

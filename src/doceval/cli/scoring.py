@@ -1,6 +1,8 @@
-"""The commands that call no extractor: `score`, `compare`, `runs` and `check`."""
+"""The commands that call no extractor: `score`, `compare`, `runs`, `view` and `check`."""
 
 import json
+import sys
+import threading
 from pathlib import Path
 from typing import Any
 
@@ -88,6 +90,26 @@ def runs(as_json: bool) -> None:
 
     found = doceval.list_runs()
     say(json.dumps([vars(run) for run in found], indent=2) if as_json else runs_table(found))
+
+
+@click.command()
+@click.argument("runs", metavar="[RUN]...", nargs=-1)
+@data_options
+@reading_options
+@parser_option
+@prediction_option
+@click.option("--port", type=click.IntRange(0, 65535), default=0, help="Default: any that is free.")
+@click.option("--no-open", is_flag=True, help="Only print the address.")
+def view(runs: tuple[str, ...], no_open: bool, **given: Any) -> None:
+    """Look through runs in a browser, with each value on its page.
+
+    A RUN is anything that `compare` takes. With none, it shows all the runs made from this folder.
+    """
+    with doceval.view(*runs, **given) as viewer:
+        say([f"Open {viewer.address}", "Press Ctrl-C to stop."])
+        if sys.stdout.isatty() and not no_open:
+            click.launch(viewer.address)
+        threading.Event().wait()
 
 
 @click.command()

@@ -14,7 +14,7 @@ import chardetng_py
 import webencodings
 
 from doceval.core.errors import MAX_FILE_BYTES, MAX_RECORD_CHARS, InputError
-from doceval.core.jsontext import DuplicateKeyError, decode, scrub
+from doceval.core.jsontext import CUT_OFF, DuplicateKeyError, decode, is_cut_off, scrub
 
 log = logging.getLogger("doceval")
 log.addHandler(logging.NullHandler())
@@ -112,8 +112,7 @@ def parse_json(text: str, path: PathLike, line: int) -> Any:
             raise ValueError(f"one record is longer than the limit of {MAX_RECORD_CHARS:,} characters")
         return decode(text)
     except json.JSONDecodeError as error:
-        is_cut = error.msg.startswith("Unterminated") or error.pos >= len(text.rstrip())
-        cause = "the JSON is cut off" if is_cut else f"invalid JSON at column {error.colno} ({error.msg})"
+        cause = CUT_OFF if is_cut_off(error) else f"invalid JSON at column {error.colno} ({error.msg})"
         cause = cause if text.strip() else "the file is empty"
         line += text.count("\n", 0, min(error.pos, len(text.rstrip())))
         raise InputError(f"{path}, line {line}: {cause}") from None

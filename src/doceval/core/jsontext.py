@@ -77,6 +77,15 @@ def own_decoder(kind: Any) -> Callable[[bytes | str | msgspec.Raw], Any]:
 decode_own = own_decoder(Any)
 
 
+CUT_OFF = "the JSON is cut off"
+
+
+def is_cut_off(error: ValueError) -> bool:
+    if not isinstance(error, json.JSONDecodeError):
+        return False
+    return error.msg.startswith("Unterminated") or error.pos >= len(error.doc.rstrip())
+
+
 def decode_at(text: str, start: int, *, allow_nan: bool = False) -> tuple[Any, int]:
     """Return the JSON value that starts at `start`, and where it ends. Raises ValueError."""
     try:

@@ -474,6 +474,11 @@ class PastRun:
     accuracy: float | None
     cost: float | None
     folder: str
+    # The mean, in seconds.
+    latency: float | None = None
+    # For a run that has not ended, how many documents it set out to do. `documents` are those with answers so far.
+    planned: int | None = None
+    is_running: bool = False
 
 
 @dataclass

@@ -5,7 +5,7 @@ import re
 from typing import Any
 
 from doceval.core.errors import MAX_RECORD_CHARS, LimitError
-from doceval.core.jsontext import decode_at, scrub
+from doceval.core.jsontext import CUT_OFF, decode_at, is_cut_off, scrub
 from doceval.core.units import Object, Output
 
 _THOUGHT = r"(?:\w{1,12}:)?(?:think|thinking|thoughts?|reasoning|scratchpad|inner_monologue)"
@@ -124,7 +124,8 @@ def _read_value(text: str, start: int, has_failed: bool) -> tuple[Any, int, str]
     except LimitError as error:
         return None, len(text), str(error)
     except ValueError as error:
-        return None, end or _span_end(text, start), f"invalid JSON: {getattr(error, 'msg', error)}"
+        cause = f"invalid JSON: {getattr(error, 'msg', str(error)).removesuffix(' at')}"
+        return None, end or _span_end(text, start), CUT_OFF if is_cut_off(error) else cause
     return value, start + stop if end else stop, ""
 
 

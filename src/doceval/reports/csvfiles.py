@@ -42,6 +42,10 @@ _NUMBER = re.compile(r"[-+]?\d[\d.,]*(?:[eE][-+]?\d+)?%?")
 _LABEL_IS_EMPTY = (Outcome.RIGHT_EMPTY, Outcome.MISSED_EMPTY, Outcome.FILLED, Outcome.INVENTED)
 
 
+def issue_words(issues: Sequence[str], is_chinese: bool = False) -> str:
+    return ("；" if is_chinese else "; ").join(_ISSUES[issue][is_chinese] for issue in issues)
+
+
 def _is_formula(text: str) -> bool:
     """An apostrophe before such a cell makes a spreadsheet show it as text."""
     return not text[:1].isalnum() and bool(_FORMULA.match(text)) and not _NUMBER.fullmatch(text)
@@ -63,9 +67,7 @@ def _field_rows(variant: Variant, unit: DocResult, language: str) -> list[tuple[
     rows = []
     for one in unit.fields:
         check = checks.get(one.column) or checks.get(str(one.path[0]), unchecked)
-        issues = check.issues and ("；" if is_chinese else "; ").join(
-            _ISSUES[issue][is_chinese] for issue in check.issues
-        )
+        issues = check.issues and issue_words(check.issues, is_chinese)
         rows.append((
             *identity, one.field, one.label, one.output, one.match, one.outcome in _LABEL_IS_EMPTY,
             one.failure_mode == HALLUCINATION, False if issues else None if check is unchecked else True,

@@ -61,7 +61,7 @@ def _gap_verdicts(comparison: Comparison) -> list[str]:
     if leader.tied_with:
         tied = "any other run" if len(leader.tied_with) == len(others) else ", ".join(leader.tied_with)
         lines = [f"{leader.name} scores highest, but can't be told apart from {tied}."]
-    gaps = {(gap.a, gap.b): gap for found in comparison.gaps for gap in (found, _reversed(found))}
+    gaps = {(gap.a, gap.b): gap for found in comparison.gaps for gap in (found, reversed_gap(found))}
     for at, run in enumerate(comparison.ranking[:-1]):
         neighbour, *below = (gaps[other.name, run.name] for other in others[at:])
         clear = [gap for gap in below if gap.p_value <= SIGNIFICANCE and not neighbour.real]
@@ -69,7 +69,7 @@ def _gap_verdicts(comparison: Comparison) -> list[str]:
     return lines
 
 
-def _reversed(gap: Gap) -> Gap:
+def reversed_gap(gap: Gap) -> Gap:
     return replace(gap, a=gap.b, b=gap.a, difference=-gap.difference, interval=(-gap.interval[1], -gap.interval[0]))
 
 
@@ -249,11 +249,11 @@ def left_out_words(left_out: dict[str, int]) -> str:
     return f"{total:,} labelled {'document was' if total == 1 else 'documents were'} left out ({reasons})"
 
 
-def headline(result: RunResult) -> str:
+def headline(result: RunResult, with_share: bool = True) -> str:
     """The credit earned out of the labelled fields, which is the count of right ones unless some were invented."""
     labelled = result.fields_total - result.fields_invented
     earned = f"{result.overall_accuracy * labelled:.2f}".rstrip("0").rstrip(".")
-    line = f"{earned}/{labelled} fields correct ({percent(result.overall_accuracy)})"
+    line = f"{earned}/{labelled} fields correct" + f" ({percent(result.overall_accuracy)})" * with_share
     if invented := result.fields_invented:
         line += f", after a deduction for {invented:,} invented value{'s' * (invented > 1)}"
     return line + (f"; {left_out_words(result.left_out)}" if result.left_out else "")

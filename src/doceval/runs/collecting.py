@@ -55,7 +55,8 @@ class Run:
                 setup = self.folder.begin(job.variant, job.fingerprint, len(info.repeats), files, fresh=self.fresh)
                 setups[at] = setup
                 adopt_format_1(self.folder, setup, job, self.project)
-                self.folder.start_run(setup, info, prompts := prompts_now(self.folder, setup, job, self.project))
+                prompts = prompts_now(self.folder, setup, job, self.project)
+                self.folder.start_run(setup, info, prompts, len(self.project))
                 spent += self.folder.spent(setup, prompts)
         self.budget = None if max_cost is None else Budget(max_cost, spent)
         self.shelf = Shelf() if len(jobs) > 1 else None

@@ -67,11 +67,11 @@ def line_up(sources: Sequence[Any], encoding: str | None, keys: RowKeys) -> Line
             lineup.gated += [(baselines[name], at) for name, at in names.items() if name in baselines]
             lineup.new += [name for name in names if name not in baselines]
             lineup.dropped += [name for name in baselines if name not in names]
-    _tell_apart(records, places)
+    tell_apart(records, places)
     return lineup
 
 
-def _tell_apart(records: list[RunRecord], places: list[str]) -> None:
+def tell_apart(records: list[RunRecord], places: list[str]) -> None:
     """Runs that share a name get their source's as well, or failing that a number."""
     for hints in (places, range(1, len(records) + 1)):
         counts = Counter(record.info.name for record in records)

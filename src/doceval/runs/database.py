@@ -7,7 +7,7 @@ from pathlib import Path
 
 from doceval.core.errors import InputError
 
-DATABASE = "run.sqlite"
+DATABASE, _LOCK = "run.sqlite", "run.lock"
 # Each script takes the database from one format to the next. A released one never changes.
 _MIGRATIONS = (
     """
@@ -29,7 +29,7 @@ _MIGRATIONS = (
     CREATE TABLE runs (
         id TEXT PRIMARY KEY, setup INTEGER NOT NULL REFERENCES setups, info TEXT NOT NULL,
         documents INTEGER, accuracy REAL, cost REAL, last_answer INTEGER, source_hashes TEXT,
-        prompt_hashes TEXT NOT NULL
+        prompt_hashes TEXT NOT NULL, planned INTEGER NOT NULL, latency REAL, summary BLOB
     );
     ALTER TABLE answers ADD COLUMN prompt_hash TEXT NOT NULL DEFAULT '';
     ALTER TABLE setups ADD COLUMN files TEXT NOT NULL DEFAULT '{}';
@@ -44,7 +44,7 @@ def connect_to_write(folder: Path) -> Iterator[sqlite3.Connection]:
     except OSError as error:
         raise InputError(f"{folder}: cannot make the run folder ({error.strerror})") from None
     # The lock is on a file of its own, so that others may read during a run. It dies with the process.
-    with _connect(folder, folder / "run.lock", patience=0.5) as lock, _connect(folder, folder / DATABASE) as database:
+    with _connect(folder, folder / _LOCK, patience=0.5) as lock, _connect(folder, folder / DATABASE) as database:
         lock.executescript("PRAGMA journal_mode = OFF; BEGIN EXCLUSIVE;")
         _version(database, folder)
         database.executescript("PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL;")
@@ -67,6 +67,15 @@ def connect_to_read(folder: Path, as_copy: bool) -> Iterator[sqlite3.Connection]
             database.backup(copy)
             _migrate(copy, folder)
             yield copy
+
+
+def is_being_written(folder: Path) -> bool:
+    try:
+        with closing(sqlite3.connect(f"{(folder / _LOCK).resolve().as_uri()}?mode=ro", timeout=0, uri=True)) as lock:
+            lock.execute("SELECT 1 FROM sqlite_master")
+    except sqlite3.Error as error:
+        return error.sqlite_errorname.startswith("SQLITE_BUSY")
+    return False
 
 
 def _migrate(database: sqlite3.Connection, folder: Path) -> None:

@@ -3,7 +3,7 @@
 import datetime as dt
 import sqlite3
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import astuple, replace
 from itertools import groupby
 from pathlib import Path
@@ -14,7 +14,7 @@ import msgspec
 from doceval.core.jsontext import decode_own, encode, own_decoder, plain
 from doceval.core.results import PastRun, RunResult
 from doceval.core.units import ANSWERED, NETWORK_ERROR, Answer, RunInfo, Variant
-from doceval.runs.database import DATABASE, connect_to_read, connect_to_write
+from doceval.runs.database import DATABASE, connect_to_read, connect_to_write, is_being_written
 from doceval.runs.record import RunRecord
 
 # The fingerprint of answers that were imported, whose prompt and settings nobody here saw.
@@ -128,37 +128,51 @@ class RunFolder:
         query = f"SELECT count(*) FROM ({select} NOT is_current EXCEPT {select} is_current)"
         return int(self._database.execute(query, (ANSWERED, ANSWERED)).fetchone()[0])
 
-    def start_run(self, setup: Setup, info: RunInfo, prompt_hashes: dict[str, str]) -> None:
+    def start_run(self, setup: Setup, info: RunInfo, prompt_hashes: dict[str, str], documents: int) -> None:
         """`prompt_hashes` are those of the cases that have answers already."""
         with self._database as database:
             database.execute(
-                "INSERT INTO runs (id, setup, info, prompt_hashes) VALUES (?, ?, ?, ?)",
-                (info.id, setup.id, encode(plain(info)).decode(), encode(prompt_hashes).decode()),
+                "INSERT INTO runs (id, setup, info, prompt_hashes, planned) VALUES (?, ?, ?, ?, ?)",
+                (info.id, setup.id, encode(plain(info)).decode(), encode(prompt_hashes).decode(), documents),
             )
 
     def finish_run(self, result: RunResult, source_hashes: dict[str, str]) -> None:
         """Later runs may add answers to the same setup, and `last_answer` keeps them out of this one."""
-        figures = result.total_documents, result.overall_accuracy, result.total_cost_usd
+        figures = result.total_documents, result.overall_accuracy, result.total_cost_usd, result.mean_latency_s
+        summary = encode(replace(result, documents=[], record=None))
         with self._database as database:
             database.execute(
-                "UPDATE runs SET documents = ?, accuracy = ?, cost = ?, source_hashes = ?, "
+                "UPDATE runs SET documents = ?, accuracy = ?, cost = ?, latency = ?, summary = ?, source_hashes = ?, "
                 "last_answer = (SELECT coalesce(max(rowid), 0) FROM answers) WHERE id = ?",
-                (*figures, encode(source_hashes).decode(), result.run_id),
+                (*figures, summary, encode(source_hashes).decode(), result.run_id),
             )
 
+    def summary(self, run_id: str) -> RunResult | None:
+        """The figures that a run reported, without its documents. They can always be had again by scoring it."""
+        query = "SELECT summary, info FROM runs WHERE id = ? AND accuracy IS NOT NULL"
+        with suppress(msgspec.DecodeError):
+            for summary, info in self._database.execute(query, (run_id,)).fetchall():
+                result: RunResult = own_decoder(RunResult)(summary)
+                return replace(result, record=_decode_info(info))
+        return None
+
     def past_runs(self) -> list[PastRun]:
-        listed = []
-        for setup, info in self._infos():
-            query = "SELECT documents, accuracy, cost FROM runs WHERE id = ? AND documents IS NOT NULL"
-            unfinished = "SELECT count(DISTINCT case_id), NULL, sum(cost_usd) FROM answers WHERE setup = ?"
-            figures = (
-                self._database.execute(query, (info.id,)).fetchone()
-                or self._database.execute(unfinished, (setup.id,)).fetchone()
+        listed, infos = [], self._infos()
+        for setup, info in infos:
+            query = "SELECT documents, accuracy, cost, latency, planned FROM runs WHERE id = ?"
+            documents, accuracy, cost, latency, planned = (
+                self._database.execute(query, (info.id,)).fetchone() or [None] * 5
             )
-            documents, accuracy, cost = figures
-            listed.append(
-                PastRun(info.id, info.name, info.time, info.commit, documents, accuracy, cost, str(self.path))
-            )
+            if documents is None:
+                query = "SELECT count(DISTINCT case_id), sum(cost_usd) FROM answers WHERE setup = ?"
+                documents, cost = self._database.execute(query, (setup.id,)).fetchone()
+            else:
+                planned = None
+            # The variants of one run share their id up to the dot.
+            is_latest = info.id.partition(".")[0] == infos[-1][1].id.partition(".")[0]
+            is_running = bool(planned) and is_latest and is_being_written(self.path)
+            figures = documents, accuracy, cost, str(self.path), latency, planned, is_running
+            listed.append(PastRun(info.id, info.name, info.time, info.commit, *figures))
         return listed
 
     def _infos(self) -> list[tuple[Setup, RunInfo]]:

@@ -65,6 +65,10 @@ class Source:
     def text(self) -> str:
         return "\n\n".join(page.text for page in self.pages)
 
+    @property
+    def has_page_images(self) -> bool:
+        return type(self._document).page_image is not Document.page_image
+
     def page_image(self, number: int, width: int = 1200) -> bytes:
         """A page of a PDF or an image, counted from 1, as a JPEG that is at most `width` pixels wide."""
         return self._document.page_image(number, min(max(width, 1), _WIDEST))

@@ -1,8 +1,9 @@
 """What one run does differently from its baseline: the fields that moved, and the values fixed and broken."""
 
 from collections import Counter, defaultdict
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from functools import cached_property
+from itertools import islice
 
 from doceval.core.results import SIGNIFICANCE, Change, DocResult, FieldMove, Gap, RunResult, ValueChange
 from doceval.core.verdict import Verdict
@@ -32,9 +33,29 @@ class Document:
         """A failure is no better than inventing, even in a column that the label lacks."""
         return self.credits.get(column, 0) - (0 if self.labelled.get(column) else self.failed)
 
+    def unit_of(self, verdict: Verdict) -> DocResult:
+        return self._units[id(verdict)] if len(self.repeats) > 1 else self.repeats[0]
+
+    @cached_property
+    def _units(self) -> dict[int, DocResult]:
+        return {id(verdict): unit for unit in self.repeats for verdict in unit.fields}
+
     @cached_property
     def right_values(self) -> dict[Hashable, Verdict]:
         return {verdict.path: verdict for unit in self.repeats for verdict in unit.fields if verdict.match}
+
+
+def changed_values(before: Document, after: Document) -> Iterator[tuple[bool, DocResult, Verdict, str]]:
+    """Whether each was fixed, a repeat in which it changed, its wrong verdict there, and the text that is right."""
+    for is_fixed, worse, better in ((True, before, after), (False, after, before)):
+        for key, verdicts in worse.wrong.items():
+            still_wrong = better.wrong.get(key, ())
+            # With repeats, a value changed if it is wrong in a different share of them.
+            if len(verdicts) * len(better.repeats) > len(still_wrong) * len(worse.repeats):
+                unchanged = {better.unit_of(verdict).repeat for verdict in still_wrong}
+                wrong = min(verdicts, key=lambda verdict: worse.unit_of(verdict).repeat in unchanged)
+                right = better.right_values.get(key)
+                yield is_fixed, worse.unit_of(wrong), wrong, right.actual if right else ""
 
 
 class Pairing:
@@ -50,25 +71,29 @@ class Pairing:
         for column, labelled in (before.labelled | after.labelled).items():
             change = after.column_credit(column) - before.column_credit(column)
             self._columns[column].add(position, change, labelled or 1)
-        for is_fixed, worse, better in ((True, before, after), (False, after, before)):
-            for key, verdicts in worse.wrong.items():
-                # With repeats, a value changed if it is wrong in a different share of them.
-                if len(verdicts) * len(better.repeats) > len(better.wrong.get(key, ())) * len(worse.repeats):
-                    self._counts[is_fixed] += 1
-                    if len(self._values[is_fixed]) < MOST_LISTED:
-                        wrong, right = verdicts[0], better.right_values.get(key)
-                        values = [wrong.actual, right.actual if right else ""][:: 1 if is_fixed else -1]
-                        self._values[is_fixed].append(ValueChange(before.name, wrong.field, wrong.expected, *values))
+        for is_fixed, _, wrong, right in changed_values(before, after):
+            self._counts[is_fixed] += 1
+            if len(self._values[is_fixed]) < MOST_LISTED:
+                values = [wrong.actual, right][:: 1 if is_fixed else -1]
+                self._values[is_fixed].append(ValueChange(before.name, wrong.field, wrong.expected, *values))
 
-    def finish(self, gap: Gap, overall: Changes, candidates: int) -> Change:
-        """The gate's levels are shared among the `candidates`."""
+    def moves(self) -> list[FieldMove]:
+        """Every field that moved, the surest first."""
+        return [self._move(name, adjusted) for name, adjusted in self._moved().items()]
+
+    def _moved(self) -> dict[str, float]:
+        """The adjusted p-value of each."""
         tested = {name: one for name, one in self._columns.items() if one.changed >= FEWEST_CHANGED}
         adjusted = dict(zip(tested, adjusted_p_values([one.change for one in tested.values()]), strict=True))
         moved = [name for name, one in self._columns.items() if one.total]
         moved.sort(key=lambda name: (adjusted.get(name, 1), -abs(self._columns[name].total), name))
-        moves = [self._move(name, adjusted.get(name, 1.0)) for name in moved[:MOST_LISTED]]
-        level = SIGNIFICANCE / candidates
-        worse = [name for name in moved if adjusted.get(name, 1) <= level and self._columns[name].total < 0]
+        return {name: adjusted.get(name, 1.0) for name in moved}
+
+    def finish(self, gap: Gap, overall: Changes, candidates: int) -> Change:
+        """The gate's levels are shared among the `candidates`."""
+        moved, level = self._moved(), SIGNIFICANCE / candidates
+        moves = [self._move(name, adjusted) for name, adjusted in islice(moved.items(), MOST_LISTED)]
+        worse = [name for name, adjusted in moved.items() if adjusted <= level and self._columns[name].total < 0]
         counts, values = self._counts, self._values
         is_worse = p_worse(overall.change) <= level / 2
         return Change(gap, moves, counts[True], counts[False], values[True], values[False], is_worse, worse)

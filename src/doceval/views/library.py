@@ -1,0 +1,163 @@
+"""The runs that `doceval view` shows. Each choice of them is scored when first asked for, and again if it changes."""
+
+import datetime as dt
+import math
+import os
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from doceval.core.errors import InputError
+from doceval.core.figures import dollars, percent, seconds
+from doceval.core.results import PastRun, RunResult
+from doceval.core.units import InputPaths, Object
+from doceval.runs.comparing import Lineup, choose_project, compare_records, tell_apart
+from doceval.runs.evaluating import score_record
+from doceval.runs.folder import open_to_read
+from doceval.runs.history import open_run, past_runs
+from doceval.runs.project import Inputs
+from doceval.runs.record import RunRecord
+from doceval.views.group import Group
+from doceval.views.run import local_time
+
+_GROUPS_KEPT = 3
+
+
+class Library:
+    def __init__(self, sources: Sequence[Any], given: Inputs) -> None:
+        """With no `sources`, it holds the runs made from this folder."""
+        self._given = given
+        records = [record for source in sources for record in open_run(source, given.encoding, given.keys)]
+        self._records = {str(number): record for number, record in enumerate(records, 1)}
+        self._groups: dict[tuple[str, ...], tuple[Group, str]] = {}
+        if self._records:
+            # So that bad input is refused at once.
+            self.group(list(self._records))
+
+    def runs_view(self) -> Object:
+        """Reads no answers, so it is quick, and safe beside any other call."""
+        if self._records:
+            rows = [{"run": key, "name": record.info.name} for key, record in self._records.items()]
+            return {"rows": rows, "chosen": list(self._records)}
+        runs = past_runs()
+        trends = (("Accuracy", "accuracy", percent), ("Cost", "cost", dollars), ("Mean latency", "latency", seconds))
+        return {
+            "rows": [_history_row(run) for run in reversed(runs)],
+            "trends": list(
+                filter(
+                    None,
+                    (_trend(title, [(run, getattr(run, key)) for run in runs], show) for title, key, show in trends),
+                )
+            ),
+            "isRunning": any(run.is_running for run in runs),
+        }
+
+    def summary(self, keys: Sequence[str]) -> RunResult | None:
+        """A lone run's figures as it saved them, if its labels and rules are unchanged. Safe beside any other call."""
+        if self._records or len(keys) > 1 or self._given != Inputs() or tuple(keys) in self._groups:
+            return None
+        with open_to_read(Path(self._past(keys[0]).folder)) as folder:
+            result = folder.summary(keys[0])
+        info = result and result.record
+        return result if info and _last_change(info.paths) < dt.datetime.fromisoformat(info.time).timestamp() else None
+
+    def _past(self, key: str) -> PastRun:
+        if found := next((run for run in past_runs() if run.id == key), None):
+            return found
+        raise InputError(f"there is no run {key!r} here")
+
+    def group(self, keys: Sequence[str], *, check: bool = False) -> Group:
+        """With `check`, it is scored again if its labels, its rules or its answers have changed."""
+        group, stamped = self._groups.pop(tuple(keys), (None, ""))
+        if group is None or (check and stamped != self._stamp(keys, group)):
+            group = self._score(keys)
+            stamped = self._stamp(keys, group)
+        self._groups[tuple(keys)] = group, stamped
+        for old in list(self._groups)[:-_GROUPS_KEPT]:
+            del self._groups[old]
+        return group
+
+    def _stamp(self, keys: Sequence[str], group: Group) -> str:
+        answered = [] if self._records else [(run.documents, run.planned) for run in past_runs() if run.id in keys]
+        return f"{_last_change(group.project.inputs.paths)} {answered}"
+
+    def _record(self, key: str) -> RunRecord:
+        if key in self._records:
+            return replace(self._records[key])
+        with open_to_read(Path(self._past(key).folder)) as folder:
+            return folder.record(key)
+
+    def _score(self, keys: Sequence[str]) -> Group:
+        if not keys or max(Counter(keys).values()) > 1:
+            raise InputError("choose each run once")
+        records = list(map(self._record, keys))
+        tell_apart(records, list(keys))
+        project, whose = choose_project(records, self._given)
+        if len(records) > 1:
+            lineup = Lineup(records, [(0, at) for at in range(1, len(records))], [], [])
+            comparison = compare_records(project, lineup, whose, allow_different=False, allow_missing=True)
+            return Group(project, keys, comparison.results, comparison)
+        (record,) = records
+        partners = record.partners(project.dataset)
+        chosen = [at for at, partner in enumerate(partners) if partner is not None or record.predictions]
+        if not chosen:
+            raise InputError(f"{record.info.name} has no answer yet to any document of {whose}")
+        result = score_record(replace(project, chosen=chosen), record)[0]
+        if lacking := len(partners) - len(chosen):
+            result.left_out["not in this run"] = lacking
+        return Group(project, keys, [result], None)
+
+
+def _last_change(paths: InputPaths) -> float:
+    """When the labels or the schema were last edited, added to or replaced."""
+    times = [0.0]
+    for path in filter(None, (paths.labels, paths.dataset, paths.schema)):
+        files = [os.path.join(folder, name) for folder, _, names in os.walk(path) for name in (".", *names)]
+        for file in files or [path]:
+            try:
+                status = os.stat(file)
+            except OSError:
+                return math.inf
+            times += status.st_mtime, status.st_ctime
+    return max(times)
+
+
+def _history_row(run: PastRun) -> Object:
+    progress = f"{min(run.documents, run.planned):,} of {run.planned:,} answered" if run.planned else ""
+    state = f"Running: {progress}" if run.is_running else f"Interrupted: {progress}" * bool(progress)
+    cells = (
+        local_time(run.time),
+        (run.commit or "–")[:7],
+        f"{run.documents:,}",
+        percent(run.accuracy),
+        dollars(run.cost),
+        seconds(run.latency),
+    )
+    return {"run": run.id, "name": run.name, "state": state, "cells": cells}
+
+
+def _trend(title: str, amounts: list[tuple[PastRun, float | None]], show: Any) -> Object | None:
+    known = [(run, amount) for run, amount in amounts if amount is not None]
+    low, high = (pick((amount for _, amount in known), default=0) for pick in (min, max))
+    if len(known) < 2 or show(high) == show(0):
+        return None
+    marks = [
+        {
+            "run": run.id,
+            "name": f"{run.name}, {show(amount)}",
+            "x": at / (len(known) - 1),
+            "y": (amount - low) / (high - low) if high > low else 0.5,
+        }
+        for at, (run, amount) in enumerate(known)
+    ]
+    ends = [local_time(run.time) for run, _ in (known[0], known[-1])]
+    return {
+        "title": title,
+        "latest": show(known[-1][1]),
+        "low": show(low),
+        "high": show(high),
+        "ends": ends,
+        "marks": marks,
+    }

@@ -1,0 +1,69 @@
+// Where the views come from: the server, or the offline file itself.
+
+import { query } from "./address.js";
+
+const PAGE_ROWS = 100;
+const embedded = document.getElementById("views");
+const views = embedded && JSON.parse(embedded.textContent);
+
+export const isOffline = Boolean(views);
+export const command = views?.command;
+export const imageAddress = ({ runs, run, doc }, page) => `api/image?${query({ runs, run, doc, page })}`;
+
+async function fromServer(name, { view: _view, ...state }, onWait) {
+  for (;;) {
+    const response = await fetch(`api/${name}?${query(state)}`).catch(() => {
+      throw new Error("The server has stopped. Start it again with: doceval view");
+    });
+    if (response.status === 202) onWait?.();
+    else if (response.ok) return response.json();
+    else
+      throw new Error(
+        (await response.json().catch(() => ({}))).problem ?? "Open the address that doceval view printed.",
+      );
+  }
+}
+
+const searched = ["label", "output", "before", "after"];
+const textOf = (row) =>
+  [row.name, row.field, row.error, ...searched.map((key) => row[key]?.map(([text]) => text).join(""))]
+    .join("\n")
+    .toLowerCase();
+
+function listing(list, { tag, q = "", start = 0 }) {
+  const wanted = q.trim().toLowerCase();
+  const rows = list.rows.filter(
+    (row) => tag.every((one) => row.tags.includes(one)) && (!wanted || textOf(row).includes(wanted)),
+  );
+  const isCut = list.rows.length < list.total;
+  const cut =
+    isCut &&
+    `This file holds the first ${list.rows.length.toLocaleString("en")} of ${list.total.toLocaleString("en")}. For all of them, run: ${command}`;
+  return { rows: rows.slice(start, start + PAGE_ROWS), total: rows.length, cut };
+}
+
+function excerpt({ doc, run, repeat, at }) {
+  const found = views[`sources ${doc}`];
+  const absent = views.withSources
+    ? "This file holds excerpts only for mismatches, up to its size limit."
+    : "This file holds none of the documents' content; --with-sources adds excerpts.";
+  return (
+    found?.excerpts[found.behind[`${run} ${repeat} ${at}`]] ?? { note: `${absent} To see whole pages, run: ${command}` }
+  );
+}
+
+function fromFile(name, state) {
+  if (name === "source") return excerpt(state);
+  const key = {
+    runs: [],
+    comparison: [],
+    document: [state.doc],
+    pair: [state.base, state.run],
+    changes: [state.base, state.run],
+  }[name];
+  const found = views[[name, ...(key ?? [state.run])].join(" ")];
+  if (!found) throw new Error(`That is not in this file, which is limited in size. To see it, run: ${command}`);
+  return found.total === undefined ? found : listing(found, state);
+}
+
+export const load = async (name, state, onWait) => (views ? fromFile(name, state) : fromServer(name, state, onWait));

@@ -1,0 +1,98 @@
+"""What the page may ask for. The slow work is done one piece at a time, in one thread."""
+
+import threading
+from collections.abc import Callable
+from concurrent.futures import Future
+from queue import SimpleQueue
+from typing import Any
+
+from doceval.core.errors import InputError
+from doceval.core.units import Object
+from doceval.views.library import Library
+from doceval.views.prompt import prompt_view
+from doceval.views.run import run_view
+from doceval.views.source import source_view
+
+_PATIENCE_SECONDS = 1.0
+_NO_DOCUMENTS = "The documents are not known. Start again with: doceval view --docs FOLDER"
+
+
+class Query(dict[str, list[str]]):
+    def one(self, name: str) -> str:
+        return self.get(name, [""])[0]
+
+    def number(self, name: str) -> int:
+        return int(self.one(name)) if self.one(name).isdecimal() and len(self.one(name)) < 10 else 0
+
+    @property
+    def keys_of_runs(self) -> list[str]:
+        return self.get("runs") or [self.one("run")]
+
+
+class Routes:
+    def __init__(self, library: Library) -> None:
+        self._library, self._lock = library, threading.Lock()
+        self._pending: dict[str, Future[Any]] = {}
+        self._work: SimpleQueue[tuple[Future[Any], Callable[[], Any]] | None] = SimpleQueue()
+        # An executor's thread would keep Ctrl-C waiting until a large run was scored.
+        threading.Thread(target=self._do_work, daemon=True).start()
+
+    def close(self) -> None:
+        self._work.put(None)
+
+    def _do_work(self) -> None:
+        for future, work in iter(self._work.get, None):
+            try:
+                future.set_result(work())
+            except Exception as error:
+                future.set_exception(error)
+
+    def _start(self, work: Callable[[], Any]) -> Future[Any]:
+        self._work.put((future := Future[Any](), work))
+        return future
+
+    def answer(self, name: str, query: Query) -> Object | bytes:
+        """Raises TimeoutError while the work goes on. Asking again waits for the same work."""
+        if name == "runs":
+            return self._library.runs_view()
+        if name == "run" and (summary := self._library.summary(query.keys_of_runs)):
+            self._start(lambda: self._library.group(query.keys_of_runs))
+            return run_view(summary)
+        address = f"{name} {query}"
+        with self._lock:
+            future = self._pending.pop(address, None) or self._start(lambda: self._view(name, query))
+        try:
+            view: Object | bytes = future.result(None if name == "image" else _PATIENCE_SECONDS)
+        except TimeoutError:
+            self._pending[address] = future
+            raise
+        return view
+
+    def _view(self, name: str, query: Query) -> Object | bytes:
+        group = self._library.group(query.keys_of_runs, check=name in ("run", "comparison", "document"))
+        key, case_id = query.one("run"), query.one("doc")
+        match name:
+            case "run":
+                return run_view(group.run(key).result)
+            case "values" | "documents" | "changes":
+                return group.listing(
+                    name, key, query.one("base"), query.get("tag", []), query.one("q"), query.number("start")
+                )
+            case "comparison":
+                return group.overview()
+            case "pair":
+                return group.pair(query.one("base"), key).view()
+            case "document":
+                return group.document(case_id)
+            case "prompt" if info := group.run(key).result.record:
+                return prompt_view(
+                    group.project, info, group.case(case_id), group.unit(key, case_id, query.number("repeat"))
+                )
+            case "source" | "image" if not group.source(case_id):
+                return {"note": _NO_DOCUMENTS}
+            case "source" if source := group.source(case_id):
+                marks, note = group.marks(source, group.unit(key, case_id, query.number("repeat")), query.one("at"))
+                return source_view(source, marks, note, query.number("page"))
+            case "image" if source := group.source(case_id):
+                return source.page_image(query.number("page"), 1400)
+        raise InputError(f"there is no view {name!r}")

@@ -1,0 +1,82 @@
+"""Fixtures that open the page in a real browser, in either of its homes."""
+
+import os
+import shutil
+from contextlib import ExitStack
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+expect.set_options(timeout=30_000)
+
+
+@pytest.fixture(scope="module")
+def browser():
+    """DOCEVAL_BROWSER=firefox tries Firefox."""
+    is_firefox = os.environ.get("DOCEVAL_BROWSER") == "firefox"
+    names = ("firefox", "firefox-esr") if is_firefox else ("chromium", "chromium-browser", "google-chrome")
+    program = next(filter(None, map(shutil.which, names)), None)
+    if not program:
+        assert not os.environ.get("DOCEVAL_REQUIRE_BROWSER"), f"{names[0]} is not installed"
+        pytest.skip(f"{names[0]} is not installed")
+    with sync_playwright() as playwright:
+        engine = playwright.firefox if is_firefox else playwright.chromium
+        yield engine.launch(executable_path=program, channel="moz-firefox" if is_firefox else None)
+
+
+@pytest.fixture
+def page(browser):
+    page, problems = browser.new_page(viewport={"width": 1366, "height": 768}), []
+    page.on("pageerror", lambda error: problems.append(error))
+    page.on("dialog", lambda dialog: problems.append(dialog))
+    own = ("file:", "data:", "http://127.0.0.1:")
+    page.on("request", lambda request: request.url.startswith(own) or problems.append(request))
+    yield page
+    page.close()
+    assert not problems
+
+
+@pytest.fixture
+def serve(folder):
+    """Starts `doceval view`, and returns the address that it printed."""
+
+    def start(arguments=""):
+        process = stack.enter_context(folder.start(f"doceval view {arguments}"))
+        stack.callback(process.kill)
+        line = process.stdout.readline()
+        assert line.startswith("Open "), process.stderr.read()
+        return line.split()[1]
+
+    with ExitStack() as stack:
+        yield start
+
+
+@pytest.fixture(params=["served", "offline"])
+def show(request, folder, page, serve):
+    """Opens some runs' predictions, from the server and then from a file."""
+
+    def open_runs(*runs, flags="--labels labels.jsonl"):
+        if request.param == "served":
+            page.goto(serve(f"{' '.join(runs)} {flags}"))
+        else:
+            command = "compare" if len(runs) > 1 else "score --predictions"
+            folder.start(f"doceval {command} {' '.join(runs)} {flags} --html-out r.html --with-sources").communicate()
+            page.goto((folder / "r.html").as_uri())
+        return page
+
+    return open_runs
+
+
+def follow(page, text, within="main"):
+    """Clicks a link, and waits until its view is drawn."""
+    page.locator(f"{within} a", has_text=text).first.click()
+    settle(page)
+
+
+def settle(page):
+    page.evaluate("new Promise((done) => setTimeout(done, 30))")
+    page.wait_for_selector("main:not([aria-busy]) h1")
+
+
+def listed(page):
+    return page.locator("tbody tr")
