@@ -1,6 +1,7 @@
 """A real Dask scheduler and two worker processes, on loopback."""
 
 import sys
+import time
 
 import pytest
 from conftest import Folder, wait_for
@@ -88,6 +89,8 @@ def test_a_run_resumes_on_a_cluster_and_stops_once_it_has_no_workers(folder, clu
     def kill_workers(event):
         if getattr(event, "was_called", False):
             monkeypatch.setattr("doceval.extractors.cluster._CONNECT_SECONDS", 1)
+            # Other answers finish meanwhile, and are lost with their workers before they are fetched.
+            time.sleep(0.5)
             for worker in workers:
                 worker.kill()
 

@@ -8,7 +8,7 @@ import tempfile
 import threading
 import time
 import uuid
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, suppress
 from dataclasses import dataclass, field
 from itertools import islice
@@ -83,7 +83,7 @@ class ClusterExtractor:
             self._shared_call = self._client.submit(_identity, self._call, pure=False)
             ready = self._client.submit(_fingerprint, self._shared_call, pure=False)
             ready.add_done_callback((finished := queue.SimpleQueue[Any]()).put)
-            self.fingerprint: str = self._next_finished(finished)[0].result()
+            self.fingerprint: str = self._result(self._next_finished(finished)[0])
         except InputError:
             raise
         except Exception as error:
@@ -107,7 +107,7 @@ class ClusterExtractor:
                 for future in self._next_finished(finished):
                     task = in_flight.pop(future)
                     try:
-                        deliver([future.result()])
+                        deliver([self._result(future)])
                     except KilledWorker:
                         deliver([failure(task, "crash", "every worker that took this document died")])
         # A full disk here is no fault of the cluster's.
@@ -117,11 +117,21 @@ class ClusterExtractor:
             raise RunStopped(f"the cluster failed ({Redactor().error(describe(error))})") from None
 
     def _next_finished(self, finished: queue.SimpleQueue[Any]) -> list[Any]:
+        first = self._while_there_are_workers(lambda: finished.get(timeout=1))
+        return [first, *(finished.get() for _ in range(finished.qsize()))]
+
+    def _result(self, future: Any) -> Any:
+        """If its worker dies before it is fetched, it is computed again."""
+        if future.status == "error":
+            return future.result()
+        return self._while_there_are_workers(lambda: future.result(timeout=_CONNECT_SECONDS))
+
+    def _while_there_are_workers(self, attempt: Callable[[], Any]) -> Any:
         """Dask itself would wait for a new worker for ever."""
         worker_seen_at = time.monotonic()
         while time.monotonic() < worker_seen_at + _CONNECT_SECONDS:
-            with suppress(queue.Empty):
-                return [finished.get(timeout=1), *(finished.get() for _ in range(finished.qsize()))]
+            with suppress(queue.Empty, TimeoutError):
+                return attempt()
             if self._client.nthreads():
                 worker_seen_at = time.monotonic()
         raise RunStopped(f"the cluster has had no workers for {_CONNECT_SECONDS} s")

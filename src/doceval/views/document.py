@@ -85,8 +85,9 @@ def _output(at: int, unit: DocResult, verdict: Verdict) -> Object:
 def _remarks(unit: DocResult, field: str) -> Iterator[tuple[str, bool]]:
     """On the field's structure and quotes, each with whether it is a fault."""
     check = unit.check and unit.error is None and unit.check.fields.get(field)
-    if check and check.issues:
-        yield issue_words(check.issues).capitalize(), True
+    # A false quote speaks for itself below.
+    if issues := check and [issue for issue in check.issues if issue != "false_quote"]:
+        yield issue_words(issues).capitalize(), True
     for quote in (quote for quote in unit.quotes if quote.field == field):
         faults = " It is not in the document." * (quote.in_source is False)
         faults += " It lacks the value." * (quote.has_value is False)

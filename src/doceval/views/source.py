@@ -28,9 +28,11 @@ def find_marks(source: Source, matcher: Matcher, unit: DocResult, field: str) ->
     marks, notes = {}, []
     for role, name in (("both", "value"),) if verdict.match else (("output", "output"), ("label", "label")):
         is_label = role == "label"
-        text = verdict.expected if is_label else verdict.actual
+        text, value = (verdict.expected, verdict.label) if is_label else (verdict.actual, verdict.output)
+        if type(value) is bool or matcher.is_empty(matcher.columns.at(verdict.path), value):
+            continue
         # A wrong value of one character is on any page, and its place would be a guess.
-        if not text or (role == "output" and len(text.removesuffix(".0")) == 1):
+        if role == "output" and len(text.removesuffix(".0")) == 1:
             continue
         places = (
             [verdict.place] if verdict.place and not is_label else _locate(source, matcher, unit, verdict, is_label)
