@@ -1,9 +1,12 @@
 """Get the answers that a run lacks. Each is saved as it arrives, and each case is graded once it has them all."""
 
 import threading
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Iterator, Sequence
+from concurrent.futures import Future, wait
+from contextlib import closing
 from dataclasses import dataclass, field
+from functools import partial
 from itertools import repeat
 
 from msgspec import Struct
@@ -16,7 +19,9 @@ from doceval.core.units import ANSWERED, CONTENT_ERROR, NETWORK_ERROR, NO_RESULT
 from doceval.extractors.base import RunStopped, failure
 from doceval.extractors.hopeless import StoppingEarly
 from doceval.outputs.parsers import find_parser
+from doceval.runs.background import Background, read_ahead
 from doceval.runs.budget import Budget
+from doceval.runs.converting import FILE, form_of
 from doceval.runs.evaluating import Scoring
 from doceval.runs.folder import RunFolder, Setup
 from doceval.runs.jobs import Job
@@ -24,7 +29,12 @@ from doceval.runs.placing import Shelf
 from doceval.runs.project import Project
 from doceval.runs.record import standing_answers
 from doceval.runs.reusing import adopt_format_1, prompt_hash, prompts_now
-from doceval.sources.text import source_bytes
+from doceval.sources.ocr import require_ocr
+from doceval.sources.text import is_text, source_bytes
+
+_SMALL_BYTES = 20_000
+# After a pause for a conversion, so that the calls start together and not one to a pause.
+_SECONDS_TO_GATHER = 2
 
 
 @dataclass
@@ -46,6 +56,8 @@ class Run:
     shelf: Shelf | None = None
 
     def collect(self, jobs: Sequence[Job], infos: Sequence[RunInfo], max_cost: float | None) -> list[RunResult]:
+        if self.project.inputs.ocr:
+            require_ocr()
         setups: list[Setup | None] = [None] * len(jobs)
         spent = 0.0
         if self.folder:
@@ -81,6 +93,16 @@ class _OpenCase(Struct):
     source_hash: str
     awaited: list[int]
     called: list[int]
+    content: Content
+    prompt_hash: str
+    # Why it can't be sent.
+    problem: str
+    converted: Future[Content | None] | None = None
+
+
+def _is_small_text(one: _OpenCase) -> bool:
+    """Such a case takes less time to grade than to hand to another thread."""
+    return len(one.data) < _SMALL_BYTES and is_text(one.case)
 
 
 class _Collector:
@@ -93,8 +115,17 @@ class _Collector:
         self._open: dict[str, _OpenCase] = {}
         self._source_hashes: dict[str, str] = {}
         self._unanswered, self._has_more = 0, True
+        # The folder and the budget are used only from the extractor's thread. The listener hears one at a time.
+        self._converter, self._grader, self._telling = Background(), Background(), threading.Lock()
+        self._grading = deque[Future[None]]()
 
     def collect(self) -> RunResult:
+        # The rules are inferred from all the labels, which the grader's thread may not read while this one does.
+        _ = self._run.project.rules
+        with closing(self._converter), closing(self._grader):
+            return self._collect()
+
+    def _collect(self) -> RunResult:
         run, tasks = self._run, self._tasks()
         try:
             if run.budget:
@@ -105,10 +136,13 @@ class _Collector:
                 self._job.extractor.run(iter(tasks.__next__, None), self._deliver)
         except RunStopped as stop:
             run.stop_reason = str(stop)
+        self._converter.close()
         # After a stop, this yields nothing, and grades the cases that were not reached.
         next(tasks, None)
         for one in list(self._open.values()):
             self._grade(one)
+        for graded in self._grading:
+            graded.result()
         result = self._scoring.result(run.project.dataset.unpaired)
         result.notes += self._job.notes
         if self._unanswered:
@@ -117,43 +151,61 @@ class _Collector:
             run.folder.finish_run(result, self._source_hashes)
         return result
 
-    def _tasks(self) -> Iterator[Task | None]:
-        """None is a pause, until the cost of the calls in flight is known."""
-        run, folder = self._run, self._run.folder
+    def _cases(self) -> Iterator[_OpenCase]:
+        run, folder, job = self._run, self._run.folder, self._job
         histories = folder.histories(self._setup, run.project.ids) if folder and self._setup else repeat([])
         for position, (case, history) in enumerate(zip(run.project, histories, strict=False)):
             data, source_hash, problem = b"", "unreadable", ""
             content = Content(None)
             try:
                 source_hash = sha256(data := source_bytes(case))
-                content = self._job.render(case, data)
+                content = job.render(case, data)
             except InputError as error:
                 problem = str(error)
             self._source_hashes[case.id] = source_hash
             asked = prompt_hash(content)
             history = [old for old in history if old.source_hash == source_hash and old.prompt_hash == asked]
             done = {answer.repeat for answer in history if answer.is_final}
-            if done and isinstance(self._job.extractor, StoppingEarly):
+            wanted = [number for number in self._info.repeats if number not in done]
+            one = _OpenCase(position, case, history, data, source_hash, wanted, [], content, asked, problem)
+            if wanted and not problem and not run.stop_reason and form_of(case, job.document) != FILE:
+                one.converted = self._converter.submit(partial(job.convert, case, data))
+            yield one
+
+    def _tasks(self) -> Iterator[Task | None]:
+        """None is a pause, until the calls in flight have ended."""
+        run = self._run
+        for window in read_ahead(self._cases(), 0 if self._job.document == FILE else 2 * self._job.width):
+            one = window[0]
+            case, wanted = one.case, one.awaited.copy()
+            if isinstance(self._job.extractor, StoppingEarly) and any(old.is_final for old in one.history):
                 # A rerun starts with the documents that failed, which say nothing of the rest.
                 self._job.extractor.has_worked = True
-            wanted = [number for number in self._info.repeats if number not in done]
             run.counts["skipped"] += len(self._info.repeats) - len(wanted)
-            one = self._open[case.id] = _OpenCase(position, case, history, data, source_hash, wanted.copy(), [])
-            if wanted and not problem and not run.stop_reason:
+            self._open[case.id] = one
+            if one.converted and not one.converted.done() and not self._is_stopped():
+                # To wait here would hold up the replies to the calls in flight.
+                self._has_more = True
+                yield None
+                if not self._is_stopped():
+                    coming = [other.converted for other in window if other.converted]
+                    wait(coming[: self._job.width], _SECONDS_TO_GATHER)
+            if one.converted and not self._is_stopped():
                 try:
-                    content = self._job.convert(case, data) or content
+                    one.content = one.converted.result() or one.content
                 except InputError as error:
-                    problem = str(error)
+                    one.problem = str(error)
+            content, one.content, one.converted = one.content, Content(None), None
             for number in wanted:
                 task = Task(
                     case.id,
                     number,
-                    source_hash,
+                    one.source_hash,
                     case.path or case.id,
                     content.data,
                     content.prompt,
                     bool(case.path),
-                    asked,
+                    one.prompt_hash,
                     content.turns,
                     content.shared,
                     content.pages,
@@ -167,20 +219,25 @@ class _Collector:
                 if run.budget:
                     run.budget.start(task)
                 if run.listener:
-                    run.listener(UnitStarted(self._position(one, number), self._total, case.filename))
-                if problem:
-                    self._deliver([failure(task, "unreadable_document", problem, CONTENT_ERROR)])
+                    with self._telling:
+                        run.listener(UnitStarted(self._position(one, number), self._total, case.filename))
+                if one.problem:
+                    self._deliver([failure(task, "unreadable_document", one.problem, CONTENT_ERROR)])
                 else:
                     yield task
             if not one.awaited and case.id in self._open:
                 self._grade(one)
 
-    def _must_stop(self, task: Task) -> bool:
+    def _is_stopped(self) -> bool:
         run = self._run
         if run.cancel and run.cancel.is_set():
             run.stop_reason = run.stop_reason or "the run was cancelled"
-        if run.budget:
-            run.stop_reason = run.stop_reason or run.budget.refusal(task)
+        return bool(run.stop_reason)
+
+    def _must_stop(self, task: Task) -> bool:
+        run = self._run
+        if not self._is_stopped() and run.budget:
+            run.stop_reason = run.budget.refusal(task)
         return bool(run.stop_reason)
 
     def _deliver(self, answers: list[Answer]) -> None:
@@ -201,13 +258,26 @@ class _Collector:
                 self._grade(one)
 
     def _grade(self, one: _OpenCase) -> None:
+        """Cases are graded one at a time and in this order, in whichever thread."""
         del self._open[one.case.id]
+        while self._grading and self._grading[0].done():
+            self._grading.popleft().result()
+        if not self._grading and (self._job.width == 1 or _is_small_text(one)):
+            self._score(one)
+            return
+        if len(self._grading) > self._job.width:
+            # A long queue would fill the memory, so its files are read again.
+            one.data = b""
+        self._grading.append(self._grader.submit(partial(self._score, one)))
+
+    def _score(self, one: _OpenCase) -> None:
         answers = standing_answers(one.history, one.case.id, self._info.repeats, one.source_hash)
         for unit in self._scoring.add(one.position, one.case, answers, one.data):
             self._unanswered += unit.answer.status == NO_RESULT
             if listener := self._run.listener:
                 position = self._position(one, unit.repeat)
-                listener(UnitFinished(position, self._total, self._info.name, unit, unit.repeat in one.called))
+                with self._telling:
+                    listener(UnitFinished(position, self._total, self._info.name, unit, unit.repeat in one.called))
 
     def _position(self, one: _OpenCase, number: int) -> int:
         return self._before + one.position * len(self._info.repeats) + number

@@ -49,8 +49,11 @@ class Job:
     files: CommandFiles | None = None
     notes: list[str] = field(default_factory=list)
     format_1: "Format1 | None" = None
-    # Gives what is sent in place of `render`'s content, if anything is.
+    # The config's `document`, and what is sent in place of `render`'s content for a case that it applies to.
+    document: str = FILE
     convert: Callable[[Case, bytes], Content | None] = lambda case, data: None
+    # How many of a model's calls may be in flight.
+    width: int = 1
 
 
 @dataclass
@@ -137,7 +140,7 @@ def model_jobs(
         files = CommandFiles(config) if adapter == "command" else None
         return Job(
             variant, fingerprint, model.extractor, settings, template.source, prompter.render, files, model.notes,
-            convert=prompter.convert,
+            document=config.document, convert=prompter.convert, width=config.concurrency or model.width,
         )  # fmt: skip
 
     jobs, code = [], own and _own_code(own, stack)

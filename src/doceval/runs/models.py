@@ -47,6 +47,8 @@ class Model:
     format_1_settings: Any = None
     # What the extractor has to tell the user, which grows as it runs.
     notes: list[str] = field(default_factory=list)
+    # How many calls are in flight, unless the config says.
+    width: int = 1
 
     def __post_init__(self) -> None:
         self.extractor = StoppingEarly(self.extractor, self.notes)
@@ -58,6 +60,8 @@ def model_of(
     """`schema` gives the one schema that all documents are asked for."""
     if config.adapter == "command":
         return Model(_command(config, where, calling, stack), [config.command, config.cwd])
+    from doceval.extractors.apis import DEFAULT_CONCURRENCY
+
     asked = schema() if config.structured_output else None
     try:
         strict = output_schema(asked, config.adapter) if asked else None
@@ -68,7 +72,9 @@ def model_of(
     headers = {name.lower(): value for name, value in config.extra_headers.items() if not is_credential(name)}
     settings = [PROTOCOLS[config.adapter].url(config.base_url), request_settings(config, strict), headers]
     old, notes = format_1_request(config, asked) if config.document == FILE else None, list[str]()
-    return Model(_api(config, where, strict, calling, notes), settings, old and [*old, headers], notes)
+    return Model(
+        _api(config, where, strict, calling, notes), settings, old and [*old, headers], notes, DEFAULT_CONCURRENCY
+    )
 
 
 def check_documents(project: Project, configs: list[ModelConfig]) -> bool:

@@ -6,9 +6,9 @@ import os
 import pickle
 import subprocess
 import sys
-import threading
 from contextlib import suppress
 from importlib import import_module
+from queue import LifoQueue
 from typing import Any
 
 from doceval.core.errors import InputError, describe
@@ -21,39 +21,34 @@ _START = "import sys; sys.path[:] = sys.argv[1:]; from doceval.sources.isolation
 
 
 class _Reader:
-    """One process, started when it is first needed and again after it dies. Threads take turns."""
+    """One process, started when it is first needed and again after it dies."""
 
     def __init__(self) -> None:
-        self._lock = threading.Lock()
         self._process: subprocess.Popen[bytes] | None = None
 
-    def call(self, function: str, path: str, *arguments: Any, seconds: float = SECONDS) -> Any:
-        """Call a function of this package, such as `pdfs.count_pages`, for the document at `path`."""
-        with self._lock:
-            if self._process is None or self._process.poll() is not None:
-                self.stop()
-                command, pipe = [sys.executable, "-c", _START, *sys.path], subprocess.PIPE
-                self._process = subprocess.Popen(
-                    command, stdin=pipe, stdout=pipe, stderr=subprocess.DEVNULL, start_new_session=True
-                )
-            process = self._process
-            assert process.stdin and process.stdout
-            try:
-                pickle.dump((function, arguments, seconds), process.stdin)
-                process.stdin.flush()
-                result, problem = pickle.load(process.stdout)
-            except (EOFError, OSError, pickle.UnpicklingError):
-                is_late = process.wait() == _TIMED_OUT
-                problem = (
-                    f"reading it took more than the limit of {seconds:.0f} s" if is_late else "it crashed its reader"
-                )
-            except BaseException:
-                # Its answer would be taken for the next document's.
-                self.stop()
-                raise
-        if problem:
-            raise InputError(f"{path}: {problem}")
-        return result
+    def call(self, function: str, arguments: tuple[Any, ...], seconds: float) -> tuple[Any, str | None]:
+        """The result, or why there is none."""
+        if self._process is None or self._process.poll() is not None:
+            self.stop()
+            command, pipe = [sys.executable, "-c", _START, *sys.path], subprocess.PIPE
+            self._process = subprocess.Popen(
+                command, stdin=pipe, stdout=pipe, stderr=subprocess.DEVNULL, start_new_session=True
+            )
+        process = self._process
+        assert process.stdin and process.stdout
+        try:
+            pickle.dump((function, arguments, seconds), process.stdin)
+            process.stdin.flush()
+            answer: tuple[Any, str | None] = pickle.load(process.stdout)
+            return answer
+        except (EOFError, OSError, pickle.UnpicklingError):
+            if process.wait() == _TIMED_OUT:
+                return None, f"reading it took more than the limit of {seconds:.0f} s"
+            return None, "it crashed its reader"
+        except BaseException:
+            # Its answer would be taken for the next document's.
+            self.stop()
+            raise
 
     def stop(self) -> None:
         process, self._process = self._process, None
@@ -62,11 +57,37 @@ class _Reader:
                 process.kill()
 
 
-_reader = _Reader()
-isolated = _reader.call
-atexit.register(_reader.stop)
+class _Readers:
+    """Two, so that a document that is being scored doesn't hold up one that is to be sent. Threads take turns."""
+
+    def __init__(self) -> None:
+        self._all = _Reader(), _Reader()
+        # The last one used is the next, so the second starts only if both are needed at once.
+        self._idle: LifoQueue[_Reader] = LifoQueue()
+        for reader in self._all:
+            self._idle.put(reader)
+
+    def call(self, function: str, path: str, *arguments: Any, seconds: float = SECONDS) -> Any:
+        """Call a function of this package, such as `pdfs.count_pages`, for the document at `path`."""
+        reader = self._idle.get()
+        try:
+            result, problem = reader.call(function, arguments, seconds)
+        finally:
+            self._idle.put(reader)
+        if problem:
+            raise InputError(f"{path}: {problem}")
+        return result
+
+    def stop(self) -> None:
+        for reader in self._all:
+            reader.stop()
+
+
+_readers = _Readers()
+isolated = _readers.call
+atexit.register(_readers.stop)
 if sys.platform != "win32":
-    os.register_at_fork(after_in_child=lambda: _Reader.__init__(_reader))
+    os.register_at_fork(after_in_child=lambda: _Readers.__init__(_readers))
 
 
 def serve() -> None:
