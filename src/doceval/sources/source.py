@@ -9,6 +9,7 @@ from doceval.core.errors import InputError
 from doceval.core.rules import Rule, Schema
 from doceval.core.verdict import Place
 from doceval.sources.finding import Finder
+from doceval.sources.misreading import Misreadings
 from doceval.sources.pages import Page
 from doceval.sources.ranking import best_places
 from doceval.values.readings import Reader, make_reader
@@ -91,7 +92,8 @@ class Source:
             return None
         if hits := self._finder.find(value, read, reading):
             return best_places(self._finder, hits, field, near, _ANY_VALUE)
-        return [] if self._is_known else None
+        is_unsure = not self._is_known or (self._misreadings and self._misreadings.may_hide(value, reading))
+        return None if is_unsure else []
 
     def has_quote(self, quote: str) -> bool | None:
         """None if that can't be told. In plain text a quote must be exact; elsewhere the layout doesn't count."""
@@ -111,6 +113,11 @@ class Source:
     @cached_property
     def _finder(self) -> Finder:
         return Finder(self.pages)
+
+    @cached_property
+    def _misreadings(self) -> Misreadings | None:
+        pages = [page for page in self.pages if page.is_ocr]
+        return Misreadings(pages) if pages else None
 
     @cached_property
     def _without_layout(self) -> str:

@@ -25,7 +25,7 @@ _BROKEN_WORD = re.compile(r"[^\W\d]- [^\W\d]")
 _HYPHEN = re.compile(r"(?<=[^\W\d])-(?=[^\W\d])")
 _PHONE = re.compile(r"\+?(\d{4,})(?:x(\d+))?")
 # What OCR takes for each other.
-_LOOKALIKES = str.maketrans("oil", "011")
+LOOKALIKES = str.maketrans("oil", "011")
 
 
 def is_spelled_out(reading: Reading) -> bool:
@@ -132,7 +132,7 @@ class Searchable:
         if not letters:
             return
         before, after = part[: part.index(letters[0])], part[part.rindex(letters[-1]) + 1 :]
-        letters = letters.translate(_LOOKALIKES) if self._is_ocr else letters
+        letters = letters.translate(LOOKALIKES) if self._is_ocr else letters
         while (at := self._letters.find(letters, at + 1)) >= 0:
             start, end = self._offsets[at], self._offsets[at + len(letters) - 1] + 1
             for mark in reversed(before.replace(" ", "")):
@@ -143,7 +143,7 @@ class Searchable:
 
     @cached_property
     def _letters(self) -> str:
-        return letters_of(self.text).translate(_LOOKALIKES) if self._is_ocr else letters_of(self.text)
+        return letters_of(self.text).translate(LOOKALIKES) if self._is_ocr else letters_of(self.text)
 
     @cached_property
     def _offsets(self) -> "array[int]":
