@@ -2,6 +2,7 @@
 
 import base64
 import io
+import zipfile
 from pathlib import Path
 
 import pytest
@@ -67,3 +68,13 @@ def test_a_reused_answer_needs_no_conversion(run, folder, service, monkeypatch):
     monkeypatch.delattr(converting, "source_of")
     again = doceval.run(docs="docs", labels="labels.jsonl", adapter="openai", adapter_config="c.json", run_dir="run")
     assert again.counts["skipped"] == len(service.requests) == 1
+
+
+@pytest.mark.parametrize("form", ["text", "images"])
+def test_a_word_file_has_no_pages_and_is_sent_as_text(run, service, form):
+    space = "http://schemas.openxmlformats.org/wordprocessingml/2006/main"
+    with zipfile.ZipFile(data := io.BytesIO(), "w") as file:
+        body = "<w:body><w:p><w:r><w:t>Lease of Elm House</w:t></w:r></w:p></w:body>"
+        file.writestr("word/document.xml", f'<w:document xmlns:w="{space}">{body}</w:document>')
+    assert "1 as text" in run("a.docx", data.getvalue(), document=form)
+    assert "Lease of Elm House" in service.requests[0].prompt

@@ -35,6 +35,8 @@ class _Field(msgspec.Struct, gc=False):
     confidence: float | None
     page: int | None
     box: list[float] | None
+    place_text: str | None
+    label_in_source: bool | None
 
 
 def _rounded(value: Any, key: str = "") -> Any:
@@ -57,6 +59,7 @@ def field_objects(unit_fields: list[Verdict]) -> list[_Field]:
             one.field, show(one.label), show(one.output), one.match, one.failure_mode, one.cause, one.in_source,
             one.confidence, one.place.page if one.place else None,
             [round(side, 4) for side in one.place.box] if one.place and one.place.box else None,
+            (one.place.text or None) if one.place else None, one.label_in_source,
         )
         for one in unit_fields
     ]  # fmt: skip

@@ -11,6 +11,7 @@ from doceval.core.units import Case
 from doceval.core.verdict import MISSED_FIELD, FieldPath, Place, Verdict
 from doceval.runs.project import Project
 from doceval.scoring.columns import Column
+from doceval.sources.ocr import require_ocr
 from doceval.sources.reading import source_of
 from doceval.sources.source import Source
 
@@ -41,6 +42,8 @@ class Placing:
     """For one run. Counts the documents that were needed and could not be read."""
 
     def __init__(self, project: Project, shelf: Shelf | None = None) -> None:
+        if project.inputs.ocr:
+            require_ocr()
         self.project, self._shelf = project, shelf
         self._unread = self._needing_ocr = 0
 

@@ -124,7 +124,6 @@ class _Drawn(_File):
             pages = isolated("pdfs.read_pages", self.path, self._data, seconds=SECONDS + _SECONDS_A_PAGE * count)
         if not self._ocr or all(page.is_known for page in pages):
             return pages
-        require_ocr()
         digest = sha256(self._data)
         return [
             page if page.is_known else with_ocr(page, self.path, self._data, digest, self._is_pdf, number)
