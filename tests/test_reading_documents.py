@@ -5,6 +5,8 @@ from concurrent.futures import ThreadPoolExecutor
 import openpyxl
 import pypdfium2
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from PIL import Image
 from reportlab.lib.utils import ImageReader
 from reportlab.pdfgen.canvas import Canvas
@@ -93,6 +95,20 @@ def test_text_is_searched_as_a_reader_sees_it(tmp_path, name, content, there, ab
     source = read_source(tmp_path / name)
     (place,) = source.locate(there)
     assert source.pages[0].text[slice(*place.span)] == place.text and source.locate(absent) == []
+
+
+_AROUND = st.text(" \t\n\u00a0\u200baÉßﬁ²中’-", max_size=12)
+
+
+@given(_AROUND, st.sampled_from([" ", "  ", " \n", "\u00a0\t"]), _AROUND)
+def test_a_place_is_exact_whatever_stands_around_it(before, space, after):
+    source = source_of(Case("a", "a", {}, {}, None, f"{before}(Elm{space}House){after}"))
+    assert [place.text for place in source.locate("elm house")] == [f"Elm{space}House"]
+
+
+def test_has_value_agrees_with_locate(invoice):
+    values = [1250, 0, "stainless steel hinge", [17, 1250], [17, 125], 125, True, [], [True]]
+    assert [invoice.has_value(value) for value in values] == [True] * 4 + [False] * 2 + [None] * 3
 
 
 def test_office_files_are_read(tmp_path):

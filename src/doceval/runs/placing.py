@@ -92,15 +92,14 @@ class Placer:
         return self.source.has_quote(quote) if self.source else None
 
     def has_value(self, column: Column, value: Any) -> bool | None:
-        places = self._locate(column, value)
-        return None if places is None else bool(places)
-
-    def _locate(
-        self, column: Column, value: Any, field: str | None = None, near: Sequence[Any] = ()
-    ) -> list[Place] | None:
         if not self.source or self._matcher.is_empty(column, value):
             return None
-        return self.source.locate(value, field, near, column.read)
+        return self.source.has_value(value, column.read)
+
+    def _locate(self, column: Column, value: Any, near: Sequence[Any]) -> list[Place] | None:
+        if not self.source or self._matcher.is_empty(column, value):
+            return None
+        return self.source.locate(value, column.name, near, column.read)
 
     def place(self, card: Scorecard) -> None:
         given = [verdict for verdict in card.fields if verdict.failure_mode not in (None, MISSED_FIELD)]
@@ -112,7 +111,7 @@ class Placer:
         for verdict in given:
             column = self._matcher.columns.at(verdict.path)
             near = [one.output for one in rows.get(verdict.output_row, ()) if one is not verdict]
-            if (places := self._locate(column, verdict.output, column.name, near)) is not None:
+            if (places := self._locate(column, verdict.output, near)) is not None:
                 verdict.in_source, verdict.place = bool(places), verdict.place or next(iter(places), None)
             if not column.rule.any_of:
                 verdict.label_in_source = self.has_value(column, verdict.label)

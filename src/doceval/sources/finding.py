@@ -6,6 +6,7 @@ from functools import cached_property
 from itertools import groupby
 from typing import Any
 
+from doceval.core.verdict import Place
 from doceval.sources.layout import Reordered, is_alone, reorderings
 from doceval.sources.pages import Box, Page, around
 from doceval.sources.views import View
@@ -21,13 +22,14 @@ _DASH = re.compile(r"(?<![^\s$€£¥|])[-‐‒–—―−]{1,3}(?![^\s|%])")
 class Hit:
     """One place of a value. What it takes to show it is worked out only for the few that are in the running."""
 
-    __slots__ = ("_boxes", "_spans", "index", "page", "span", "view")
+    __slots__ = ("_box", "_spans", "index", "page", "place", "span", "view")
 
     def __init__(self, page: Page, index: int, span: Span, view: View | None) -> None:
         """`span` is in the view's text, or in the page's if there is no view."""
         self.page, self.index, self.span, self.view = page, index, span, view
         self._spans = None if view else [span]
-        self._boxes: dict[int, Box] = {}
+        self._box: Box | None = None
+        self.place: Place | None = None
 
     @property
     def spans(self) -> list[Span]:
@@ -38,10 +40,12 @@ class Hit:
             self._spans = self.view.spans_on_page(*span) if isinstance(self.view, Reordered) else [span]
         return self._spans
 
-    def box(self, turns: int) -> Box:
-        if turns not in self._boxes:
-            self._boxes[turns] = around([self.page.box(*span, turns) for span in self.spans])
-        return self._boxes[turns]
+    @property
+    def box(self) -> Box:
+        """With the page's text upright."""
+        if self._box is None:
+            self._box = around([self.page.box(*span, self.page.turns_to_read) for span in self.spans])
+        return self._box
 
 
 class Finder:
@@ -57,6 +61,7 @@ class Finder:
         self._reordered: dict[int, list[Reordered]] = {}
         # What `ranking` has worked out.
         self.rankings: dict[Any, Any] = {}
+        self.closeness: dict[Any, float] = {}
 
     def find(self, value: Any, read: Reader, reading: Reading | None = None, *, reorder: bool = True) -> list[Hit]:
         """In the order of the pages."""
@@ -78,6 +83,13 @@ class Finder:
                     Hit(self.pages[index], index, span, view) for span in _apart(view.find(value, read(value), read))
                 )
         return hits
+
+    def has(self, value: Any, read: Reader, reading: Reading) -> bool:
+        """The first place is enough, and mostly needs no index of the text."""
+        for _, view in () if (value, type(value), read) in self._found else self._views:
+            if next(view.find(value, reading, read), None):
+                return True
+        return bool(self.find(value, read, reading))
 
     def _signs_of(self, code: str) -> list[Hit]:
         """A currency is mostly printed as its sign."""

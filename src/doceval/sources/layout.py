@@ -54,7 +54,11 @@ def reorderings(page: Page) -> list[Reordered]:
     pieces = (_SIGNS if is_right_to_left else _WORDS).finditer(page.text)
     rows = _rows([Word(page.box(*piece.span(), page.turns_to_read), *piece.span()) for piece in pieces])
     rows = [row[::-1] if is_right_to_left else row for row in rows]
-    cells = [_cells(page, row) for row in rows]
+    cells = [_cells(row) for row in rows]
+    if is_right_to_left:
+        cells = [[_latin_forwards(page, cell) for cell in row] for row in cells]
+    else:
+        cells = [[sorted(cell, key=_left) for cell in row] for row in cells]
     orders = [word for row in cells for cell in row for word in cell], _by_columns(cells)
     # Producers disagree on which way a right-to-left bracket is stored.
     return [Reordered(page, words, mirror) for words in orders for mirror in {False, is_right_to_left}]
@@ -69,19 +73,23 @@ def _rows(words: list[Word]) -> list[list[Word]]:
     return [sorted(row, key=lambda word: word.box[0] + word.box[2]) for row in rows]
 
 
-def _cells(page: Page, row: list[Word]) -> list[list[Word]]:
+def _left(word: Word) -> float:
+    return word.box[0]
+
+
+def _cells(row: list[Word]) -> list[list[Word]]:
     cells: list[list[Word]] = []
     for word in row:
         if not cells or gap(cells[-1][-1].box, word.box) > 0.8 * (word.box[3] - word.box[1]):
             cells.append([])
         cells[-1].append(word)
-    return [_latin_forwards(page, cell) for cell in cells]
+    return cells
 
 
 def _latin_forwards(page: Page, cell: list[Word]) -> list[Word]:
     """On a right-to-left page, a cell with no such letters still runs from the left."""
     is_right_to_left = any(_IS_RIGHT_TO_LEFT(page.text, word.start, word.end) for word in cell)
-    return cell if is_right_to_left else sorted(cell, key=lambda word: word.box[0])
+    return cell if is_right_to_left else sorted(cell, key=_left)
 
 
 def _by_columns(rows: list[list[list[Word]]]) -> list[Word]:
@@ -105,17 +113,19 @@ def _by_columns(rows: list[list[list[Word]]]) -> list[Word]:
     return [word for column in columns for word in column]
 
 
+# These two are the inner loops of reordering and ranking, where `min` and `max` would take most of the time.
 def gap(one: Box, other: Box) -> float:
     """Across the page. It is negative where one is over the other."""
-    return max(one[0], other[0]) - min(one[2], other[2])
+    return (one[0] if one[0] > other[0] else other[0]) - (one[2] if one[2] < other[2] else other[2])
 
 
 def is_level(one: Box, other: Box) -> bool:
-    return min(one[3], other[3]) - max(one[1], other[1]) > 0.5 * min(one[3] - one[1], other[3] - other[1])
+    """Whether they share over half the height of the lower, which is when the middle of either is beside the other."""
+    return 2 * other[1] < one[1] + one[3] < 2 * other[3] or 2 * one[1] < other[1] + other[3] < 2 * one[3]
 
 
 def _touch(one: Box, other: Box) -> bool:
-    return is_level(one, other) and gap(one, other) < 0.12 * (one[3] - one[1])
+    return gap(one, other) < 0.12 * (one[3] - one[1]) and is_level(one, other)
 
 
 def is_alone(page: Page, start: int, end: int) -> bool:

@@ -32,13 +32,19 @@ class Page:
 
     def box(self, start: int, end: int, turns: int) -> Box:
         """Around a stretch of the text that is not blank."""
-        edges = array("f")
-        for word in WORDS.finditer(self.text, start, end):
-            edges += self.edges[4 * word.start() : 4 * word.end()]
-        x, y, width, height = self.frame[0], self.frame[1], self.frame[2] - self.frame[0], self.frame[3] - self.frame[1]
-        across, down = edges[::2], edges[1::2]
-        top, bottom = sorted(((min(down) - y) / height, (max(down) - y) / height))
-        return turned(((min(across) - x) / width, top, (max(across) - x) / width, bottom), turns)
+        if len(self.text[start:end].split(None, 1)[0]) == end - start:
+            edges = self.edges[4 * start : 4 * end].tolist()
+        else:
+            edges = []
+            for word in WORDS.finditer(self.text, start, end):
+                edges += self.edges[4 * word.start() : 4 * word.end()]
+        across, down = sorted(edges[::2]), sorted(edges[1::2])
+        x, y, right, bottom = self.frame
+        width, height = right - x, bottom - y
+        # A PDF's heights run upwards.
+        top, bottom = (down[0], down[-1]) if height > 0 else (down[-1], down[0])
+        box = (across[0] - x) / width, (top - y) / height, (across[-1] - x) / width, (bottom - y) / height
+        return turned(box, turns) if turns else box
 
 
 def turned(box: Box, turns: int) -> Box:
@@ -48,5 +54,7 @@ def turned(box: Box, turns: int) -> Box:
 
 
 def around(boxes: list[Box]) -> Box:
+    if len(boxes) == 1:
+        return boxes[0]
     lefts, tops, rights, bottoms = zip(*boxes, strict=True)
     return min(lefts), min(tops), max(rights), max(bottoms)

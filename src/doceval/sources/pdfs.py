@@ -4,9 +4,11 @@ import ctypes
 import math
 import re
 from array import array
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Iterator
 from contextlib import closing
+from ctypes import c_int, c_void_p
+from itertools import repeat
 from typing import TYPE_CHECKING, Any
 
 import pypdfium2 as pdfium
@@ -23,10 +25,24 @@ _LARGE = 0.1
 _OUTLINES = 2000
 _LINE_END_HYPHEN = re.compile("[\x02\ufffe]")
 _UNMAPPED = re.compile("[\0\x01\x03-\x08\x0e-\x1f\x80-\x9f\ue000-\uefff\ufffd]")
-# Without ctypes' checks of each argument, which take longer than the call.
-_char_box = ctypes.CFUNCTYPE(ctypes.c_int, ctypes.c_void_p, ctypes.c_int, ctypes.c_void_p)(
-    ctypes.cast(raw.FPDFText_GetLooseCharBox, ctypes.c_void_p).value or 0
-)
+
+
+def _unchecked(function: Any, result: Any, *arguments: Any) -> Any:
+    """With plain addresses for handles, since ctypes' checks and conversions take longer than the call."""
+    return ctypes.PYFUNCTYPE(result, *arguments)(_address(function))
+
+
+def _address(handle: Any) -> int:
+    return ctypes.cast(handle, c_void_p).value or 0
+
+
+_char_box = _unchecked(raw.FPDFText_GetLooseCharBox, c_int, c_void_p, c_int, c_void_p)
+_page_object = _unchecked(raw.FPDFPage_GetObject, c_void_p, c_void_p, c_int)
+_form_object = _unchecked(raw.FPDFFormObj_GetObject, c_void_p, c_void_p, ctypes.c_ulong)
+_count_in_form = _unchecked(raw.FPDFFormObj_CountObjects, c_int, c_void_p)
+_count_segments = _unchecked(raw.FPDFPath_CountSegments, c_int, c_void_p)
+_kind_of = _unchecked(raw.FPDFPageObj_GetType, c_int, c_void_p)
+_get_matrix = _unchecked(raw.FPDFPageObj_GetMatrix, c_int, c_void_p, c_void_p)
 
 
 def count_pages(data: bytes) -> int:
@@ -70,10 +86,18 @@ def _open(data: bytes) -> Any:
 def _load(document: Any, index: int) -> Any:
     """What was typed into a form or stamped on a page becomes text when the page is flattened and loaded again."""
     page = document[index]
-    if raw.FPDFPage_GetAnnotCount(page) and raw.FPDFPage_Flatten(page, raw.FLAT_NORMALDISPLAY) == raw.FLATTEN_SUCCESS:
+    has_marks = not all(_is_link(page, at) for at in range(raw.FPDFPage_GetAnnotCount(page)))
+    if has_marks and raw.FPDFPage_Flatten(page, raw.FLAT_NORMALDISPLAY) == raw.FLATTEN_SUCCESS:
         page.close()
         return document[index]
     return page
+
+
+def _is_link(page: Any, index: int) -> bool:
+    annotation = raw.FPDFPage_GetAnnot(page, index)
+    kind = raw.FPDFAnnot_GetSubtype(annotation)
+    raw.FPDFPage_CloseAnnot(annotation)
+    return bool(kind == raw.FPDF_ANNOT_LINK)
 
 
 def _read(page: Any) -> Page:
@@ -83,9 +107,8 @@ def _read(page: Any) -> Page:
     if len(text) != count:
         text = "".join(chr(min(raw.FPDFText_GetUnicode(letters, at), 0x10FFFF)) for at in range(count))
     edges = array("f", bytes(16 * count))
-    handle, address = ctypes.cast(letters.raw, ctypes.c_void_p).value, edges.buffer_info()[0]
-    for at in range(count):
-        _char_box(handle, at, address + 16 * at)
+    first = edges.buffer_info()[0]
+    deque(map(_char_box, repeat(_address(letters.raw)), range(count), range(first, first + 16 * count, 16)), maxlen=0)
     # PDFium joins the two lines of a hyphenated word.
     for hyphen in reversed(list(_LINE_END_HYPHEN.finditer(text))):
         edges[4 * hyphen.end() : 4 * hyphen.end()] = array("f", bytes(16))
@@ -114,28 +137,27 @@ def _join_pair(found: re.Match[str]) -> str:
 
 def _has_picture(page: Any, area: float, characters: int) -> bool:
     """Images, or text that was drawn as shapes."""
-    covered, curves = 0.0, 0
-    objects = (raw.FPDFPage_GetObject(page.raw, at) for at in range(raw.FPDFPage_CountObjects(page)))
-    for kind, one, scale in _drawn(objects, 1):
-        if kind == raw.FPDF_PAGEOBJ_IMAGE:
-            covered += scale * _scale(one)
-        elif (segments := raw.FPDFPath_CountSegments(one)) > 10:
-            curves += segments
+    objects = map(_page_object, repeat(_address(page.raw)), range(raw.FPDFPage_CountObjects(page)))
+    covered, curves = _drawn(objects)
     return covered > _LARGE * area or curves > max(_OUTLINES, characters)
 
 
-def _drawn(objects: Iterator[Any], scale: float) -> Iterator[tuple[int, Any, float]]:
+def _drawn(objects: Iterator[int]) -> tuple[float, int]:
+    """The area of the images, and the segments of the shapes that are more than a box."""
+    covered, curves = 0.0, 0
     for one in objects:
-        kind = raw.FPDFPageObj_GetType(one)
-        if kind == raw.FPDF_PAGEOBJ_FORM:
-            inner = (raw.FPDFFormObj_GetObject(one, at) for at in range(raw.FPDFFormObj_CountObjects(one)))
-            yield from _drawn(inner, scale * _scale(one))
-        elif kind != raw.FPDF_PAGEOBJ_TEXT:
-            yield kind, one, scale
+        if (kind := _kind_of(one)) == raw.FPDF_PAGEOBJ_PATH:
+            curves += segments if (segments := _count_segments(one)) > 10 else 0
+        elif kind == raw.FPDF_PAGEOBJ_IMAGE:
+            covered += _scale(one)
+        elif kind == raw.FPDF_PAGEOBJ_FORM:
+            inner = _drawn(map(_form_object, repeat(one), range(_count_in_form(one))))
+            covered, curves = covered + inner[0] * _scale(one), curves + inner[1]
+    return covered, curves
 
 
-def _scale(one: Any) -> float:
+def _scale(one: int) -> float:
     """The area that an object's matrix gives to a unit square."""
     matrix = raw.FS_MATRIX()
-    raw.FPDFPageObj_GetMatrix(one, matrix)
+    _get_matrix(one, ctypes.addressof(matrix))
     return float(abs(matrix.a * matrix.d - matrix.b * matrix.c))

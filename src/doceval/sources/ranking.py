@@ -9,8 +9,9 @@ from typing import Any
 from doceval.core.verdict import Place
 from doceval.sources.finding import Finder, Hit
 from doceval.sources.layout import gap, is_level
+from doceval.sources.pages import turned
 from doceval.values.readings import SCALARS, Reader
-from doceval.values.search import is_spelled_out
+from doceval.values.search import Span, is_spelled_out
 
 MOST_PLACES = 10
 # Only so many places are weighed, from the pages that have the most clues, and against so many of a clue's places.
@@ -33,8 +34,8 @@ def best_places(finder: Finder, hits: list[Hit], field: str | None, near: Iterab
                 for index in {hit.index for hit in hits}
             }
             hits = sorted(hits, key=lambda hit: -worth[hit.index])[:_MOST_WEIGHED]
-        hits = sorted(hits, key=lambda hit: -_score(hit, clues))
-    return [_place(hit) for hit in hits[:MOST_PLACES]]
+        hits = sorted(hits, key=lambda hit: -_score(hit, clues, finder.closeness))
+    return [hit.place or _place(hit) for hit in hits[:MOST_PLACES]]
 
 
 def _clues(finder: Finder, field: str | None, near: Iterable[Any], read: Reader) -> list[Clue]:
@@ -53,22 +54,33 @@ def _clues(finder: Finder, field: str | None, near: Iterable[Any], read: Reader)
     return clues
 
 
-def _score(hit: Hit, clues: list[Clue]) -> float:
+def _score(hit: Hit, clues: list[Clue], known: dict[Any, float]) -> float:
     score = -1.0 * _is_fragment(hit)
     for weight, is_caption, pages in clues:
-        others = pages.get(hit.index, [])
-        if len(others) > 2 * _NEIGHBOURS:
-            at = bisect_left(others, hit.spans[0], key=lambda other: other.spans[0])
-            others = others[max(at - _NEIGHBOURS, 0) : at + _NEIGHBOURS]
-        score += weight * max((_closeness(hit, other, is_caption) for other in others), default=0)
+        if not (others := pages.get(hit.index)):
+            continue
+        # Each row of a table asks again about the same captions and common values.
+        if (closeness := known.get(key := (hit, others[0], is_caption))) is None:
+            if len(others) > 2 * _NEIGHBOURS:
+                at = bisect_left(others, hit.spans[0], key=_first_span)
+                others = others[max(at - _NEIGHBOURS, 0) : at + _NEIGHBOURS]
+            closeness = known[key] = max([_closeness(hit, other, is_caption) for other in others])
+        score += weight * closeness
     return score
+
+
+def _first_span(hit: Hit) -> Span:
+    return hit.spans[0]
 
 
 def _is_fragment(hit: Hit) -> bool:
     """Whether it is only a part of a date, a code or a longer word."""
     text, start, end = hit.page.text, hit.spans[0][0], hit.spans[-1][1]
-    sides = text[max(start - 2, 0) : start][::-1], text[end : end + 2]
-    return any(side[:1].isalnum() or (side[:1] in "/-:." and side[1:].isalnum()) for side in sides)
+    return _is_joined(text[max(start - 2, 0) : start][::-1]) or _is_joined(text[end : end + 2])
+
+
+def _is_joined(side: str) -> bool:
+    return side[:1].isalnum() or (side[:1] in "/-:." and side[1:].isalnum())
 
 
 def _closeness(hit: Hit, other: Hit, is_caption: bool) -> float:
@@ -80,11 +92,12 @@ def _closeness(hit: Hit, other: Hit, is_caption: bool) -> float:
         first, last = min(end, other_end), max(start, other_start)
         lines = page.text.count("\n", first, min(last, first + 2000))
         return (1 if other_start < start or not is_caption else 0.6) / (1 + lines + (last - first) / 200)
-    box, beside = hit.box(page.turns_to_read), other.box(page.turns_to_read)
-    across, down = gap(box, beside), max(box[1], beside[1]) - min(box[3], beside[3])
+    box, beside = hit.box, other.box
+    across = gap(box, beside)
     if is_level(box, beside):
         return 1 - max(across, 0) * (0.7 if is_caption else 0.2)
-    rows = max(down, 0) / max(min(box[3] - box[1], beside[3] - beside[1]), 0.005)
+    down = max(box[1] - beside[3], beside[1] - box[3], 0)
+    rows = down / max(min(box[3] - box[1], beside[3] - beside[1]), 0.005)
     if is_caption and across < 0.01 and beside[1] < box[1]:
         # The heading of its column.
         return 0.4 + 0.5 / (1 + rows)
@@ -95,9 +108,12 @@ def _place(hit: Hit) -> Place:
     page, spans = hit.page, hit.spans
     box = None
     if page.edges:
-        left, top, right, bottom = (round(min(max(edge, 0.0), 1.0), 4) for edge in hit.box(page.turns))
+        shown = turned(hit.box, page.turns - page.turns_to_read)
+        left, top, right, bottom = [0.0 if edge < 0 else 1.0 if edge > 1 else round(edge, 4) for edge in shown]
         box = left, top, right, bottom
     if len(spans) == 1:
-        return Place(hit.index + 1, box, page.text[slice(*spans[0])], spans[0])
-    assert hit.view
-    return Place(hit.index + 1, box, hit.view.original_text(*hit.span))
+        hit.place = Place(hit.index + 1, box, page.text[slice(*spans[0])], spans[0])
+    else:
+        assert hit.view
+        hit.place = Place(hit.index + 1, box, hit.view.original_text(*hit.span))
+    return hit.place

@@ -12,7 +12,7 @@ from doceval.sources.finding import Finder
 from doceval.sources.misreading import Misreadings
 from doceval.sources.pages import Page
 from doceval.sources.ranking import best_places
-from doceval.values.readings import Reader, make_reader
+from doceval.values.readings import Reader, Reading, make_reader
 from doceval.values.search import is_spelled_out
 from doceval.values.text import normalise
 
@@ -92,8 +92,21 @@ class Source:
             return None
         if hits := self._finder.find(value, read, reading):
             return best_places(self._finder, hits, field, near, _ANY_VALUE)
-        is_unsure = not self._is_known or (self._misreadings and self._misreadings.may_hide(value, reading))
-        return None if is_unsure else []
+        return [] if self._is_absent(value, reading) else None
+
+    def has_value(self, value: Any, read: Reader | None = None) -> bool | None:
+        """Whether `locate` would find it, which is quicker to tell than where. None if that can't be told."""
+        read = read or _ANY_VALUE
+        if type(value) is list:
+            each = [self.has_value(item, read) for item in value if _has_words(item, read)]
+            return False if False in each else (bool(each) and all(each)) or None
+        if not is_spelled_out(reading := read(value)):
+            return None
+        return True if self._finder.has(value, read, reading) else False if self._is_absent(value, reading) else None
+
+    def _is_absent(self, value: Any, reading: Reading) -> bool:
+        """Of a value that was not found."""
+        return self._is_known and not (self._misreadings and self._misreadings.may_hide(value, reading))
 
     def has_quote(self, quote: str) -> bool | None:
         """None if that can't be told. In plain text a quote must be exact; elsewhere the layout doesn't count."""

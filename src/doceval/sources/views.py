@@ -11,6 +11,7 @@ from doceval.values.text import fold
 
 # Whole words, so that each piece folds as it does in the whole.
 _PIECES = re.compile(r"\S.{0,60}\S*")
+_SPACES = re.compile(r"\s\s+")
 
 
 class Folded:
@@ -21,8 +22,25 @@ class Folded:
         """Folding moves spaces about, so the other characters are counted."""
         if len(self.text) == len(self.original.rstrip()) and self.original.isascii():
             return start, end
+        if self._shifts:
+            offsets, shifts = self._shifts
+            start, end = start + (self.text[start] == " "), end - (self.text[end - 1] == " ")
+            return start + shifts[bisect_right(offsets, start)], end + shifts[bisect_left(offsets, end)]
         before = start - self.text.count(" ", 0, start)
         return self._after(before + 1) - 1, self._after(before + end - start - self.text.count(" ", start, end))
+
+    @cached_property
+    def _shifts(self) -> tuple[list[int], list[int]] | None:
+        """Where spaces were dropped, and how many so far. None if folding changed the length of a word."""
+        original = self.original
+        if not original.isascii() and list(map(len, original.split())) != list(map(len, self.text.split())):
+            return None
+        offsets, shifts = list[int](), [len(original) - len(original.lstrip())]
+        for spaces in _SPACES.finditer(original, shifts[0]):
+            start, end = spaces.span()
+            shifts.append(shifts[-1] + end - start - 1)
+            offsets.append(end - shifts[-1])
+        return offsets, shifts
 
     def _after(self, count: int) -> int:
         """The end of the shortest start of the original that folds to so many characters."""
