@@ -118,6 +118,8 @@ class _Collector:
         # The folder and the budget are used only from the extractor's thread. The listener hears one at a time.
         self._converter, self._grader, self._telling = Background(), Background(), threading.Lock()
         self._grading = deque[Future[None]]()
+        # The conversions that a pause is for.
+        self._coming: list[Future[Content | None]] = []
 
     def collect(self) -> RunResult:
         # The rules are inferred from all the labels, which the grader's thread may not read while this one does.
@@ -134,6 +136,10 @@ class _Collector:
             while self._has_more and not run.stop_reason:
                 self._has_more = False
                 self._job.extractor.run(iter(tasks.__next__, None), self._deliver)
+                if self._coming and not self._is_stopped():
+                    wait(self._coming[:1])
+                    wait(self._coming[: self._job.width], _SECONDS_TO_GATHER)
+                self._coming = []
         except RunStopped as stop:
             run.stop_reason = str(stop)
         self._converter.close()
@@ -185,11 +191,8 @@ class _Collector:
             self._open[case.id] = one
             if one.converted and not one.converted.done() and not self._is_stopped():
                 # To wait here would hold up the replies to the calls in flight.
-                self._has_more = True
+                self._has_more, self._coming = True, [other.converted for other in window if other.converted]
                 yield None
-                if not self._is_stopped():
-                    coming = [other.converted for other in window if other.converted]
-                    wait(coming[: self._job.width], _SECONDS_TO_GATHER)
             if one.converted and not self._is_stopped():
                 try:
                     one.content = one.converted.result() or one.content
