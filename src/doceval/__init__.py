@@ -20,16 +20,16 @@ if TYPE_CHECKING:
     from doceval.api.scoring import Scorer as Scorer
     from doceval.api.scoring import score as score
     from doceval.api.viewing import view as view
+    from doceval.core.comparison import Comparison as Comparison
+    from doceval.core.comparison import Evaluation as Evaluation
     from doceval.core.errors import InputError as InputError
     from doceval.core.events import RunStarted as RunStarted
     from doceval.core.events import UnitFinished as UnitFinished
     from doceval.core.events import UnitStarted as UnitStarted
-    from doceval.core.results import Comparison as Comparison
-    from doceval.core.results import DocResult as DocResult
-    from doceval.core.results import Evaluation as Evaluation
     from doceval.core.results import FieldStats as FieldStats
     from doceval.core.results import RunResult as RunResult
-    from doceval.core.results import Scorecard as Scorecard
+    from doceval.core.scorecard import DocResult as DocResult
+    from doceval.core.scorecard import Scorecard as Scorecard
     from doceval.core.units import Request as Request
     from doceval.core.verdict import Place as Place
     from doceval.core.verdict import Verdict as Verdict
@@ -46,9 +46,11 @@ _MODULES = {
     "api.running": "run run_eval",
     "api.scoring": "Scorer score",
     "api.viewing": "view",
+    "core.comparison": "Comparison Evaluation",
     "core.errors": "InputError",
     "core.events": "RunStarted UnitFinished UnitStarted",
-    "core.results": "Comparison DocResult Evaluation FieldStats RunResult Scorecard",
+    "core.results": "FieldStats RunResult",
+    "core.scorecard": "DocResult Scorecard",
     "core.units": "Request",
     "core.verdict": "Place Verdict",
     "outputs.replies": "parse_answer",

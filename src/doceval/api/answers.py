@@ -7,9 +7,9 @@ from pathlib import Path
 from typing import Any
 
 from doceval.api.reports import Reports
+from doceval.core.comparison import Evaluation
 from doceval.core.files import PathLike
 from doceval.core.jsontext import encode
-from doceval.core.results import Evaluation
 from doceval.core.units import Object
 from doceval.datasets.rows import RowKeys
 from doceval.outputs.parsers import Parser, name_parser

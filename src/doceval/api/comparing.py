@@ -3,8 +3,9 @@
 from typing import Any
 
 from doceval.api.reports import Reports
+from doceval.core.comparison import Comparison
 from doceval.core.files import PathLike
-from doceval.core.results import Comparison, PastRun
+from doceval.core.results import PastRun
 from doceval.datasets.rows import RowKeys
 from doceval.outputs.parsers import Parser, name_parser
 from doceval.reports.files import write_text

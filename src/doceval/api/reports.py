@@ -5,9 +5,10 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
+from doceval.core.comparison import Comparison
 from doceval.core.errors import InputError
 from doceval.core.files import PathLike
-from doceval.core.results import Comparison, RunResult
+from doceval.core.results import RunResult
 from doceval.datasets.rows import is_path
 from doceval.reports.files import check_outputs, write_text
 from doceval.reports.jsonfile import write_runs

@@ -9,10 +9,12 @@ from pathlib import Path
 from typing import Any
 
 from doceval.api.reports import Reports
+from doceval.core.comparison import Evaluation
 from doceval.core.errors import InputError
 from doceval.core.events import Event, Listener, RunStarted, UnitFinished, UnitStarted
 from doceval.core.files import PathLike
-from doceval.core.results import DocResult, Evaluation, RunResult
+from doceval.core.results import RunResult
+from doceval.core.scorecard import DocResult
 from doceval.core.units import RunInfo
 from doceval.datasets.imports import unit_files
 from doceval.datasets.rows import RowKeys

@@ -4,7 +4,7 @@ from typing import Any
 
 from doceval.core.errors import InputError
 from doceval.core.jsontext import plain
-from doceval.core.results import Scorecard
+from doceval.core.scorecard import Scorecard
 from doceval.core.units import LIST_KEY, Output
 from doceval.datasets.entries import labels_in
 from doceval.outputs.parsers import Parser, find_parser

@@ -12,9 +12,9 @@ from typing import Any
 
 import doceval
 from doceval.cli.common import say, say_failed_gates, say_paths, warn
+from doceval.core.comparison import Evaluation
 from doceval.core.errors import InputError
 from doceval.core.events import Event, RunStarted, UnitFinished
-from doceval.core.results import Evaluation
 from doceval.reports.console import document_line, run_summary
 from doceval.reports.files import check_outputs, write_text
 from doceval.reports.layout import visible

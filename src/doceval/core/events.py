@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from msgspec import Struct
 
-from doceval.core.results import DocResult
+from doceval.core.scorecard import DocResult
 
 
 class RunStarted(Struct):

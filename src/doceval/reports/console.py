@@ -5,8 +5,10 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import takewhile
 
+from doceval.core.comparison import Change, Comparison
 from doceval.core.figures import dollars, percent
-from doceval.core.results import Change, Comparison, DocResult, Findings, PastRun, RunResult
+from doceval.core.results import Findings, PastRun, RunResult
+from doceval.core.scorecard import DocResult
 from doceval.core.verdict import MEANINGS
 from doceval.reports import words
 from doceval.reports.layout import text_table, visible

@@ -9,7 +9,8 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from doceval.core.results import DocResult, RunResult
+from doceval.core.results import RunResult
+from doceval.core.scorecard import DocResult
 from doceval.core.units import FieldCheck, ReplyCheck, Variant
 from doceval.core.verdict import HALLUCINATION, Outcome
 from doceval.reports.files import replacing

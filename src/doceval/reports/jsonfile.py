@@ -12,9 +12,11 @@ from typing import Any
 
 import msgspec
 
+from doceval.core.comparison import Comparison
 from doceval.core.formats import REPORT_FORMAT
 from doceval.core.jsontext import encode, plain
-from doceval.core.results import Comparison, DocResult, RunResult
+from doceval.core.results import RunResult
+from doceval.core.scorecard import DocResult
 from doceval.core.units import FUNCTION_ADAPTER, InputPaths, Object
 from doceval.core.verdict import Verdict, show
 from doceval.reports.files import replacing

@@ -2,8 +2,9 @@
 
 from collections.abc import Iterable, Iterator
 
+from doceval.core.comparison import Change, Comparison
 from doceval.core.figures import dollars, percent, span
-from doceval.core.results import Change, Comparison, RunResult
+from doceval.core.results import RunResult
 from doceval.core.verdict import MEANINGS
 from doceval.reports import words
 from doceval.reports.layout import code, markdown_table, named_table, prose, section

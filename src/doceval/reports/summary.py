@@ -2,8 +2,9 @@
 
 from typing import Any
 
+from doceval.core.comparison import Comparison, Gap
 from doceval.core.figures import p_value, percent, points, seconds
-from doceval.core.results import Comparison, Gap, RunResult
+from doceval.core.results import RunResult
 from doceval.reports import words
 from doceval.reports.layout import named_table, prose, section
 

@@ -4,8 +4,9 @@ from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any
 
+from doceval.core.comparison import SIGNIFICANCE, Change, Comparison, Gap
 from doceval.core.figures import dollars, p_value, percent, points, seconds, span
-from doceval.core.results import SIGNIFICANCE, Change, Comparison, Gap, RunResult, SuspectLabel
+from doceval.core.results import RunResult, SuspectLabel
 from doceval.core.verdict import REMEDIES
 
 SUSPECT_CAVEAT = "A suspect may be right, so read the document before changing a label."

@@ -6,8 +6,10 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
+from doceval.core.comparison import Comparison
 from doceval.core.errors import InputError
-from doceval.core.results import Comparison, DocResult, RunResult
+from doceval.core.results import RunResult
+from doceval.core.scorecard import DocResult
 from doceval.core.usercode import import_named, import_own
 from doceval.core.verdict import Verdict
 from doceval.datasets.rows import RowKeys, is_path

@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from doceval.core.errors import InputError
-from doceval.core.results import DocResult, RunResult
+from doceval.core.results import RunResult
+from doceval.core.scorecard import DocResult
 from doceval.core.spool import Spool
 from doceval.core.units import FUNCTION_ADAPTER, NO_RESULT, Answer, Case, RunInfo
 from doceval.datasets.cases import NO_DOCUMENT, NO_LABEL

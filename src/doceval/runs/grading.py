@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from doceval.core.errors import LimitError
 from doceval.core.jsontext import decode_own
-from doceval.core.results import DocResult, Scorecard
+from doceval.core.scorecard import DocResult, Scorecard
 from doceval.core.units import ANSWERED, UNREADABLE, Answer, Case, Object, Output, ReplyCheck
 from doceval.outputs.envelope import Opened, open_envelope
 from doceval.outputs.parsers import Parser

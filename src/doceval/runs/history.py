@@ -9,9 +9,10 @@ from itertools import count
 from pathlib import Path
 from typing import Any
 
+from doceval.core.comparison import Evaluation
 from doceval.core.errors import InputError
 from doceval.core.files import sha256
-from doceval.core.results import Evaluation, PastRun, RunResult
+from doceval.core.results import PastRun, RunResult
 from doceval.core.units import InputPaths
 from doceval.datasets.imports import unit_files
 from doceval.datasets.rows import NO_KEYS, ROW_FILES, RowKeys, is_path

@@ -6,7 +6,8 @@ from collections.abc import Iterable, Sequence
 from functools import cached_property
 from typing import Any
 
-from doceval.core.results import RunResult, Scorecard
+from doceval.core.results import RunResult
+from doceval.core.scorecard import Scorecard
 from doceval.core.units import Case
 from doceval.core.verdict import MISSED_FIELD, FieldPath, Place, Verdict
 from doceval.runs.project import Project

@@ -13,7 +13,8 @@ from doceval.core.errors import InputError
 from doceval.core.files import read_text
 from doceval.core.formats import REPORT_FORMAT
 from doceval.core.jsontext import decode_own, own_decoder
-from doceval.core.results import DocResult, RunResult
+from doceval.core.results import RunResult
+from doceval.core.scorecard import DocResult
 from doceval.core.units import Answer, Case, InputPaths, Object, RunInfo
 from doceval.datasets.cases import Dataset
 from doceval.runs.record import RunRecord

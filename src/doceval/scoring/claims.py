@@ -3,8 +3,8 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
-from doceval.core.results import Quote
 from doceval.core.rules import Rule, fold_name
+from doceval.core.scorecard import Quote
 from doceval.core.verdict import FieldPath, Verdict
 from doceval.outputs.claims import Claim
 from doceval.outputs.envelope import Opened

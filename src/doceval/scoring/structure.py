@@ -4,8 +4,8 @@ from collections.abc import Callable, Iterable, Iterator
 from decimal import Decimal
 from typing import Any
 
-from doceval.core.results import Quote
 from doceval.core.rules import Rule
+from doceval.core.scorecard import Quote
 from doceval.core.units import FieldCheck, Object, ReplyCheck
 from doceval.outputs.envelope import ENVELOPE_KEYS
 from doceval.scoring.columns import Column

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable
 from typing import Any
 
-from doceval.core.results import ListCount, Scorecard
+from doceval.core.scorecard import ListCount, Scorecard
 from doceval.core.units import Object
 from doceval.core.verdict import (
     HALLUCINATION,

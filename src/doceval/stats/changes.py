@@ -5,7 +5,9 @@ from collections.abc import Hashable, Iterator, Sequence
 from functools import cached_property
 from itertools import islice
 
-from doceval.core.results import SIGNIFICANCE, Change, DocResult, FieldMove, Gap, RunResult, ValueChange
+from doceval.core.comparison import SIGNIFICANCE, Change, FieldMove, Gap, ValueChange
+from doceval.core.results import RunResult
+from doceval.core.scorecard import DocResult
 from doceval.core.verdict import Verdict
 from doceval.stats.gaps import FEWEST_CHANGED, Changes, adjusted_p_values, p_value, p_worse
 from doceval.stats.intervals import credit

@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 from itertools import combinations
 
-from doceval.core.results import SIGNIFICANCE, Comparison, Gap, RunResult, Standing
+from doceval.core.comparison import SIGNIFICANCE, Comparison, Gap, Standing
+from doceval.core.results import RunResult
 from doceval.stats.changes import Document, Pairing
 from doceval.stats.gaps import TIE, Changes, adjusted_p_values, documents_needed, p_value
 from doceval.stats.suspects import Agree, Suspects

@@ -3,7 +3,7 @@
 from typing import Any
 
 from doceval.core.figures import ratio
-from doceval.core.results import DocResult
+from doceval.core.scorecard import DocResult
 from doceval.core.units import (
     ANSWERED,
     CONTENT_ERROR,

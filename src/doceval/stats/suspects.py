@@ -7,7 +7,8 @@ from math import log2
 
 from msgspec import Struct
 
-from doceval.core.results import DocResult, FieldStats, SuspectLabel
+from doceval.core.results import FieldStats, SuspectLabel
+from doceval.core.scorecard import DocResult
 from doceval.core.spool import Spool
 from doceval.core.verdict import INVENTED_ROW, MEANINGS, MISSED_FIELD, NO_ANSWER, Verdict
 from doceval.stats.voices import Voices

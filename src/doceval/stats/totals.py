@@ -6,7 +6,8 @@ from collections.abc import Sequence
 from operator import add, attrgetter
 
 from doceval.core.figures import ratio
-from doceval.core.results import DocResult, FieldStats, Fix, ListStats, RunResult, Slice, precision_recall_f1
+from doceval.core.results import FieldStats, Fix, ListStats, RunResult, Slice
+from doceval.core.scorecard import DocResult, precision_recall_f1
 from doceval.core.units import TRUNCATED, UNREADABLE, RunInfo, slice_names
 from doceval.core.verdict import Outcome
 from doceval.stats.intervals import accuracy_interval, credit, pooled

@@ -8,8 +8,8 @@ from decimal import Decimal
 
 from msgspec import Struct
 
+from doceval.core.comparison import SIGNIFICANCE, Comparison, Gap
 from doceval.core.figures import dollars, percent, points, seconds
-from doceval.core.results import SIGNIFICANCE, Comparison, Gap
 from doceval.core.units import Object, slice_names
 from doceval.reports import words
 from doceval.stats.changes import Document, Pairing, changed_values

@@ -7,7 +7,7 @@ import msgspec
 
 from doceval.core.figures import percent
 from doceval.core.jsontext import encode
-from doceval.core.results import DocResult
+from doceval.core.scorecard import DocResult
 from doceval.core.units import FUNCTION_ADAPTER, Object, slice_names
 from doceval.core.verdict import INVENTED_ROW, MISSING_ROW, NO_ANSWER, FieldPath, Outcome, Verdict, path_text
 from doceval.reports.csvfiles import issue_words

@@ -4,8 +4,10 @@ from collections.abc import Sequence
 from functools import lru_cache
 from typing import TYPE_CHECKING
 
+from doceval.core.comparison import Comparison
 from doceval.core.errors import InputError
-from doceval.core.results import Comparison, DocResult, RunResult
+from doceval.core.results import RunResult
+from doceval.core.scorecard import DocResult
 from doceval.core.units import Case, Object
 from doceval.runs.project import Project
 from doceval.sources.reading import source_of

@@ -12,9 +12,10 @@ from typing import Any
 
 from msgspec import Raw
 
+from doceval.core.comparison import Comparison
 from doceval.core.errors import InputError
 from doceval.core.jsontext import encode
-from doceval.core.results import Comparison, RunResult
+from doceval.core.results import RunResult
 from doceval.core.units import Object
 from doceval.datasets.rows import is_path
 from doceval.reports.files import write_text

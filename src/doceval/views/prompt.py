@@ -3,7 +3,7 @@
 from contextlib import suppress
 
 from doceval.core.errors import InputError
-from doceval.core.results import DocResult
+from doceval.core.scorecard import DocResult
 from doceval.core.units import Case, Object, RunInfo
 from doceval.extractors import format1, prompts
 from doceval.extractors.templates import Template

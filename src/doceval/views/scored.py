@@ -8,7 +8,8 @@ from typing import Any
 from msgspec import Struct
 
 from doceval.core.figures import percent
-from doceval.core.results import DocResult, RunResult
+from doceval.core.results import RunResult
+from doceval.core.scorecard import DocResult
 from doceval.core.units import ANSWERED, UNREADABLE, Object, slice_names
 from doceval.core.verdict import Outcome, Verdict
 from doceval.views.parts import diff, why

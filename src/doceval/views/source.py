@@ -5,7 +5,7 @@ import io
 import math
 from collections.abc import Iterator
 
-from doceval.core.results import DocResult
+from doceval.core.scorecard import DocResult
 from doceval.core.units import Object
 from doceval.core.verdict import Place, Verdict
 from doceval.scoring.matching import Matcher
