@@ -12,16 +12,12 @@ expect.set_options(timeout=30_000)
 
 @pytest.fixture(scope="module")
 def browser():
-    """DOCEVAL_BROWSER=firefox tries Firefox."""
-    is_firefox = os.environ.get("DOCEVAL_BROWSER") == "firefox"
-    names = ("firefox", "firefox-esr") if is_firefox else ("chromium", "chromium-browser", "google-chrome")
-    program = next(filter(None, map(shutil.which, names)), None)
+    program = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
     if not program:
-        assert not os.environ.get("DOCEVAL_REQUIRE_BROWSER"), f"{names[0]} is not installed"
-        pytest.skip(f"{names[0]} is not installed")
+        assert not os.environ.get("DOCEVAL_REQUIRE_BROWSER"), "Chromium is not installed"
+        pytest.skip("Chromium is not installed")
     with sync_playwright() as playwright:
-        engine = playwright.firefox if is_firefox else playwright.chromium
-        yield engine.launch(executable_path=program, channel="moz-firefox" if is_firefox else None)
+        yield playwright.chromium.launch(executable_path=program)
 
 
 @pytest.fixture

@@ -33,6 +33,6 @@ def test_links_lead_somewhere():
     for page in PAGES:
         for target, anchor in re.findall(r"\]\(([^):#]+)#?([^)]*)\)", page.read_text("utf-8")):
             assert (page.parent / target).exists(), (page, target)
-            assert not anchor or f"# {anchor.replace('-', ' ')}\n" in (page.parent / target).read_text(
-                "utf-8"
-            ).lower().replace("?", "")
+            if anchor:
+                text = re.sub("[?,]", "", (page.parent / target).read_text("utf-8").lower())
+                assert f"# {anchor.replace('-', ' ')}\n" in text, (page, anchor)

@@ -20,6 +20,7 @@ from doceval.runs.placing import Shelf
 from doceval.runs.project import Inputs, Project, SchemasById, load_project, project_of
 from doceval.runs.record import RunRecord
 from doceval.runs.sharedkeys import require_shared_keys
+from doceval.sources.ocr import has_ocr
 
 _CHANGED = "with different content in different runs"
 
@@ -125,7 +126,7 @@ def _with_rules_of(record: RunRecord, given: Inputs) -> Inputs:
         docs=given.docs or _existing(info.paths.docs),
         date_order=given.date_order or info.date_order,
         decimal=given.decimal or info.decimal,
-        ocr=given.ocr or info.ocr,
+        ocr=given.ocr or (info.ocr and has_ocr()),
     )
     # Its keys and encoding are those of its own label file, and say nothing of another.
     is_own = (given.paths.labels or given.paths.dataset or "") == (info.paths.labels or info.paths.dataset)

@@ -21,8 +21,12 @@ _WIDTH = 1700
 Line = tuple[str, Box]
 
 
+def has_ocr() -> bool:
+    return bool(find_spec("rapidocr") and find_spec("onnxruntime"))
+
+
 def require_ocr() -> None:
-    if not (find_spec("rapidocr") and find_spec("onnxruntime")):
+    if not has_ocr():
         raise missing_extra("OCR", "ocr")
 
 
