@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from doceval.api.checking import scan_overlap as scan_overlap
     from doceval.api.comparing import compare_runs as compare_runs
     from doceval.api.comparing import list_runs as list_runs
+    from doceval.api.labels import export_labels as export_labels
     from doceval.api.predictions import score_predictions as score_predictions
     from doceval.api.running import run as run
     from doceval.api.running import run_eval as run_eval
@@ -42,6 +43,7 @@ _MODULES = {
     "api.answers": "evaluate export_results import_results",
     "api.checking": "check scan_overlap",
     "api.comparing": "compare_runs list_runs",
+    "api.labels": "export_labels",
     "api.predictions": "score_predictions",
     "api.running": "run run_eval",
     "api.scoring": "Scorer score",

@@ -18,6 +18,7 @@ def main() -> None:
 SHARED_COMMANDS = (
     answers.import_results,
     answers.export_results,
+    answers.export_labels,
     answers.evaluate,
     answers.scan_overlap,
     scoring.compare,

@@ -1,4 +1,4 @@
-"""The commands for saved answers and texts: `import-results`, `export-results`, `evaluate` and `scan-overlap`."""
+"""The commands that move answers and labels in and out, and `evaluate` and `scan-overlap`."""
 
 import json
 from pathlib import Path
@@ -11,6 +11,7 @@ from doceval.cli.common import (
     PATH,
     data_options,
     gate_option,
+    label_file_options,
     language_option,
     limit_option,
     parser_option,
@@ -46,6 +47,17 @@ def import_results(source: Path, output: Path, **names: str | None) -> None:
 def export_results(results: Path, output: Path) -> None:
     """Write a run folder's answers as the JSONL that import-results reads."""
     say(json.dumps({"written": len(doceval.export_results(results, output))}))
+
+
+@click.command("export-labels")
+@click.option("--labels", type=PATH, help="The labels, in any form.")
+@click.option("--dataset", type=PATH, help="Or rows of id, text and reference.")
+@click.option("--docs", type=PATH, help="The documents, so that corrections to any that have changed lapse.")
+@click.option("--output", type=PATH, required=True, help="The .jsonl or .json file to write.")
+@label_file_options
+def export_labels(**given: Any) -> None:
+    """Write the labels with their corrections applied."""
+    say(json.dumps({"written": len(doceval.export_labels(**given))}))
 
 
 @click.command()

@@ -119,15 +119,18 @@ data_options = options(
         help="fields.json, JSON Schema, a folder of them, or module:Model.",
     ),
 )
+label_file_options = options(
+    click.option("--encoding", metavar="NAME", help="Of input files, such as gbk. Default: as a browser would decide."),
+    click.option("--id-key", metavar="KEY", help="The key or column that names each row's document."),
+    click.option("--label-key", metavar="A.B", help="Where each row has its label."),
+)
 reading_options = options(
     click.option(
         "--date-order", type=click.Choice(["DMY", "MDY", "YMD"], case_sensitive=False), help="How to read 03/04/2024."
     ),
     click.option("--decimal", type=click.Choice([".", ","]), help="The decimal mark in 1.234 and 1,234."),
-    click.option("--encoding", metavar="NAME", help="Of input files, such as gbk. Default: as a browser would decide."),
     click.option("--ocr", is_flag=True, help="Read scans and pages that are images. Needs the ocr extra."),
-    click.option("--id-key", metavar="KEY", help="The key or column that names each row's document."),
-    click.option("--label-key", metavar="A.B", help="Where each row has its label."),
+    label_file_options,
 )
 parser_option = click.option(
     "--parser", metavar="MODULE:FUNCTION", help="Your reader of replies, called as f(text). Default: find the JSON."

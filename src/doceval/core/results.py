@@ -214,6 +214,7 @@ class Findings:
     findings: list[Finding]
     suspect_label_count: int = 0
     suspect_labels: list[SuspectLabel] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
 
     @property
     def passed(self) -> bool:

@@ -55,6 +55,8 @@ class Case(Struct, array_like=True):
     where: str = ""
     # A dataset's other columns, which a prompt may use.
     columns: Object = {}
+    # Values that a person accepted beside the label's own, by their paths.
+    accepted: list[tuple[tuple[str | int, ...], Any]] = []
 
 
 @dataclass(frozen=True)

@@ -20,6 +20,7 @@ _FINDINGS = {
     "schema": "Labels that break the schema",
     "field_name": "Field names to check",
     "ambiguous": "Ambiguous dates and numbers",
+    "lapsed": "Corrections that have lapsed",
     "encoding": "Encodings to check",
     "unreadable": "Documents that could not be read whole",
     "not_in_text": "Label values that are not in their text (fine if you reworded them)",
@@ -127,6 +128,7 @@ def findings_summary(checked: Findings, most: int | None) -> Iterator[str]:
             )
             yield f"  and {counts[kind] - len(listed):,} more; --all lists them\n" if len(listed) < counts[kind] else ""
     yield from _suspects(checked, most)
+    yield from map(visible, checked.notes)
     errors = sum(finding.is_error for finding in findings)
     yield f"Checked {documents:,} documents: {errors:,} to fix, {len(findings) - errors:,} to look at."
 

@@ -34,7 +34,12 @@ Cell = tuple[FieldPath, Column, Any]
 def check_project(project: Project) -> Findings:
     absences = Absences()
     findings = [*_findings(project, absences), *absences.findings()]
-    return Findings(len(project), findings, *absences.ranked())
+    found = Findings(len(project), findings, *absences.ranked())
+    if corrections := project.corrections:
+        found.findings += corrections.findings()
+        found.notes = corrections.notes
+        corrections.drop_settled(found)
+    return found
 
 
 def _findings(project: Project, absences: Absences) -> Iterator[Finding]:

@@ -36,7 +36,11 @@ def compare_results(
         column = matcher.columns.at(one.path)
         return matcher.same(column, matcher.read(column, one.output), matcher.read(column, other.output))
 
-    return compare(results, project.ids, [(0, at) for at in range(1, len(results))] if gated is None else gated, agree)
+    pairs = [(0, at) for at in range(1, len(results))] if gated is None else gated
+    comparison = compare(results, project.ids, pairs, agree)
+    if project.corrections:
+        project.corrections.drop_settled(comparison)
+    return comparison
 
 
 @dataclass
@@ -158,6 +162,7 @@ def compare_records(
     comparison.left_out = left_out
     coverage = f"Compared on {len(chosen):,} of {len(project.dataset.ids):,} labelled documents, under {labels}."
     comparison.notes = [coverage + (f" Left out: {'; '.join(reasons)}." if reasons else "")]
+    comparison.notes += project.corrections.notes if project.corrections else []
     comparison.notes += [line for result in comparison.results for line in losses(result)] + unread(results) + unshared
     if changed:
         comparison.notes.append(f"Warning: {len(changed):,} documents {_CHANGED} were paired, such as {changed[0]}.")

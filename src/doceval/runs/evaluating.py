@@ -60,6 +60,8 @@ class Scoring:
         result = self.totals.result(self._info, self._units.simplest(), unpaired)
         result.rules, result.rules_digest = self._project.rules
         self._placing.report(result)
+        if self._project.corrections:
+            self._project.corrections.drop_settled(result)
         result.notes = list(self._project.notes)
         left_out = {
             "with no file": sum(one["error"] == NO_DOCUMENT for one in self._project.dataset.unpaired),
@@ -71,21 +73,26 @@ class Scoring:
         return result
 
 
+def rules_for(project: Project, record: RunRecord) -> tuple[Project, Parser | None]:
+    """How this record's answers are read."""
+    if record.predictions and record.predictions.is_spreadsheet:
+        rows = (entry.fields for entry in record.predictions.entries)
+        project = replace(project, conventions=project.conventions.for_spreadsheet(rows))
+    return project, find_parser(project.inputs.parser) or recall_parser(record.info.parser, record.is_report)
+
+
 def score_record(
     project: Project, record: RunRecord, *, as_now: bool = False, shelf: Shelf | None = None
 ) -> tuple[RunResult, Totals]:
     """A unit with no answer is all wrong. With `as_now`, so is one whose document has changed since."""
     dataset, name = project.dataset, record.info.name
-    if record.predictions and record.predictions.is_spreadsheet:
-        rows = (entry.fields for entry in record.predictions.entries)
-        project = replace(project, conventions=project.conventions.for_spreadsheet(rows))
+    project, parser = rules_for(project, record)
     partners = record.partners(dataset)
     strangers = [record.names[at] for at in sorted(set(range(len(record.names))).difference(partners))]
     if record.predictions and len(strangers) == len(record.names):
         raise InputError(
             f"{record.predictions.place}: no prediction has the name of a label, such as {dataset.names[0]!r}"
         )
-    parser = find_parser(project.inputs.parser) or recall_parser(record.info.parser, record.is_report)
     scoring = Scoring(project, project.described(record.info), parser, with_replies=as_now, shelf=shelf)
     # For each unit with no answer: whether it has one to an earlier text.
     missing = Counter[bool]()

@@ -6,6 +6,7 @@ from doceval.core.errors import LimitError
 from doceval.core.jsontext import decode_own
 from doceval.core.scorecard import DocResult, Scorecard
 from doceval.core.units import ANSWERED, UNREADABLE, Answer, Case, Object, Output, ReplyCheck
+from doceval.datasets.corrections import with_value
 from doceval.outputs.envelope import Opened, open_envelope
 from doceval.outputs.parsers import Parser
 from doceval.outputs.vendors import ResponseError
@@ -57,7 +58,10 @@ def grade(
         if answer.status != ANSWERED:
             card, opened = score_failure(matcher, case.label, answer.error or answer.status), _NOTHING
         else:
-            card, opened = score_response(matcher, case.label, response_of(answer, are_replies), parser)
+            response = response_of(answer, are_replies)
+            card, opened = score_response(matcher, case.label, response, parser)
+            if case.accepted and (label := _with_accepted(matcher, case, card)) is not case.label:
+                card, opened = score_response(matcher, label, response, parser)
         unit = _unit(case, answer, card)
         units.append(unit)
         if unit.fields_correct < unit.fields_total:
@@ -79,6 +83,15 @@ def grade(
         elif len(answers) > 1:
             first = _labelled_part(matcher, case.label, opened.values)
     return units
+
+
+def _with_accepted(matcher: Matcher, case: Case, card: Scorecard) -> Object:
+    """The label, with each other acceptable value that this output gave."""
+    label, wrong = case.label, {one.path: one for one in card.fields if not one.match and one.output_row is not None}
+    for path, value in case.accepted:
+        if path in wrong and matcher.is_right(matcher.columns.at(path), value, wrong[path].output):
+            label = with_value(label, path, value)
+    return label
 
 
 def unscored(case: Case, answer: Answer) -> DocResult:

@@ -15,8 +15,10 @@ from doceval.core.rules import DATE_ORDERS, DECIMAL_MARKS, Schema, Schemas, fold
 from doceval.core.units import Case, InputPaths, Object, RunInfo
 from doceval.core.usercode import import_named
 from doceval.datasets.cases import Dataset, load_documents, load_texts
+from doceval.datasets.decisions import ReviewFile
 from doceval.datasets.names import pair_names
 from doceval.datasets.rows import RowKeys, is_path
+from doceval.runs.correcting import Corrections
 from doceval.runs.idle import idle_rules
 from doceval.schemas import load_schema
 from doceval.scoring.columns import Columns
@@ -59,6 +61,11 @@ class Inputs:
         return replace(schema, date_order=self.date_order or schema.date_order, decimal=self.decimal or schema.decimal)
 
     @property
+    def review_file(self) -> ReviewFile | None:
+        labels = self.dataset if self.labels is None else self.labels
+        return ReviewFile(labels) if is_path(labels) else None
+
+    @property
     def paths(self) -> InputPaths:
         given = self.docs, self.labels, self.dataset, self.schema
         return InputPaths(
@@ -79,6 +86,8 @@ class Project:
     # The cases to run or score. Conventions come from all the labels, so that a trial reads values as a whole run will.
     chosen: Sequence[int]
     beyond_limit: int = 0
+    # None for labels that are not in a file.
+    corrections: Corrections | None = None
     _matchers: dict[Schema, Matcher] = field(default_factory=dict, init=False)
 
     def __len__(self) -> int:
@@ -98,7 +107,8 @@ class Project:
         more = [f"{len(causes) - _MOST_NAMED:,} more labels are unpaired for such a cause."] * (
             len(causes) > _MOST_NAMED
         )
-        return [*self.dataset.notes, *causes[:_MOST_NAMED], *more, *self.encoding_notes, *self.rule_notes]
+        corrected = self.corrections.notes if self.corrections else []
+        return [*corrected, *self.dataset.notes, *causes[:_MOST_NAMED], *more, *self.encoding_notes, *self.rule_notes]
 
     @cached_property
     def encoding_notes(self) -> list[str]:
@@ -173,7 +183,8 @@ def load_project(
     """Texts need a reference each or, unless `need_labels`, none at all. With `allow_unlabelled`, any may lack one."""
     docs, labels = None if inputs.docs is None else Path(inputs.docs), inputs.labels
     has_files = (docs is not None or not need_documents) and (labels is not None or not need_labels)
-    shared = _shared_schema(inputs)
+    shared, review = _shared_schema(inputs), inputs.review_file
+    beside = [os.fspath(review.path)] if review else []
     if inputs.dataset is not None and docs is None and labels is None:
         dataset = load_texts(
             inputs.dataset, shared, need_labels=not allow_unlabelled, encoding=inputs.encoding, keys=inputs.keys
@@ -181,14 +192,16 @@ def load_project(
         if need_labels and not dataset.has_labels:
             raise InputError(f"{dataset.where(0)}: 'reference' is missing or empty")
     elif inputs.dataset is None and has_files:
-        apart = [os.fspath(one) for one in (inputs.schema, predictions) if is_path(one)]
+        apart = [os.fspath(one) for one in (inputs.schema, predictions) if is_path(one)] + beside
         dataset = load_documents(
             docs, labels, need_documents=need_documents, encoding=inputs.encoding, apart=apart, keys=inputs.keys
         )
     else:
         flags = " and ".join(["--docs"] * need_documents + ["--labels"] * need_labels)
         raise InputError(f"give either {flags}, or --dataset")
-    return project_of(inputs, dataset, shared, limit)
+    corrections = Corrections(review, dataset) if review and dataset.has_labels else None
+    dataset.files += beside
+    return replace(project_of(inputs, dataset, shared, limit), corrections=corrections)
 
 
 def project_of(inputs: Inputs, dataset: Dataset, shared: Schema | None = None, limit: int | None = None) -> Project:

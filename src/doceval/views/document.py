@@ -28,7 +28,7 @@ def document_view(runs: Sequence[Scored], case_id: str) -> Object | None:
     groups: dict[tuple[FieldPath, int | None], Object] = {((), None): {"table": None, "fields": {}, "states": {}}}
     for at, (_, unit) in enumerate(units):
         for verdict in unit.fields:
-            row = _row_of(verdict.path)
+            row = row_of(verdict.path)
             is_invented = verdict.cause == INVENTED_ROW
             group = groups.setdefault((row, at if is_invented else None), _group(row))
             field = group["fields"].setdefault(verdict.field, _field(verdict, row))
@@ -46,7 +46,7 @@ def document_view(runs: Sequence[Scored], case_id: str) -> Object | None:
     }
 
 
-def _row_of(path: FieldPath) -> FieldPath:
+def row_of(path: FieldPath) -> FieldPath:
     ends = [at + 1 for at, part in enumerate(path) if type(part) is int]
     return path[: ends[-1]] if ends else ()
 

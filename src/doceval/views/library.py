@@ -1,18 +1,20 @@
 """The runs that `doceval view` shows. Each choice of them is scored when first asked for, and again if it changes."""
 
 import datetime as dt
-import math
 import os
+import time
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from doceval.core.errors import InputError
 from doceval.core.figures import dollars, percent, seconds
+from doceval.core.files import PathLike
 from doceval.core.results import PastRun, RunResult
 from doceval.core.units import InputPaths, Object
+from doceval.datasets.decisions import ReviewFile
 from doceval.runs.comparing import Lineup, choose_project, compare_records, tell_apart
 from doceval.runs.evaluating import score_record
 from doceval.runs.folder import open_to_read
@@ -31,7 +33,7 @@ class Library:
         self._given = given
         records = [record for source in sources for record in open_run(source, given.encoding, given.keys)]
         self._records = {str(number): record for number, record in enumerate(records, 1)}
-        self._groups: dict[tuple[str, ...], tuple[Group, str]] = {}
+        self._groups: dict[tuple[str, ...], tuple[Group, tuple[Any, ...]]] = {}
         if self._records:
             # So that bad input is refused at once.
             self.group(list(self._records))
@@ -61,27 +63,37 @@ class Library:
         with open_to_read(Path(self._past(keys[0]).folder)) as folder:
             result = folder.summary(keys[0])
         info = result and result.record
-        return result if info and _last_change(info.paths) < dt.datetime.fromisoformat(info.time).timestamp() else None
+        if not info or ReviewFile(info.paths.labels or info.paths.dataset or "").path.exists():
+            return None
+        return result if _last_changes(info.paths)[0] < dt.datetime.fromisoformat(info.time).timestamp() else None
 
     def _past(self, key: str) -> PastRun:
         if found := next((run for run in past_runs() if run.id == key), None):
             return found
         raise InputError(f"there is no run {key!r} here")
 
-    def group(self, keys: Sequence[str], *, check: bool = False) -> Group:
-        """With `check`, it is scored again if its labels, its rules or its answers have changed."""
-        group, stamped = self._groups.pop(tuple(keys), (None, ""))
-        if group is None or (check and stamped != self._stamp(keys, group)):
+    def group(self, keys: Sequence[str], check: Literal["", "inputs", "all"] = "") -> Group:
+        """It is scored again if what is checked has changed: its answers, labels and rules, or its corrections too."""
+        group, stamped = self._groups.pop(tuple(keys), (None, ()))
+        checked = {"": 0, "inputs": 2, "all": 3}[check]
+        if group is None or (checked and stamped[:checked] != self._stamp(keys, group)[:checked]):
+            started, answered = time.time(), self._answered(keys)
             group = self._score(keys)
-            stamped = self._stamp(keys, group)
+            # What changed while it was being scored may have been missed.
+            stamped = (
+                answered,
+                *(None if started <= one <= time.time() else one for one in self._stamp(keys, group)[1:]),
+            )
         self._groups[tuple(keys)] = group, stamped
         for old in list(self._groups)[:-_GROUPS_KEPT]:
             del self._groups[old]
         return group
 
-    def _stamp(self, keys: Sequence[str], group: Group) -> str:
-        answered = [] if self._records else [(run.documents, run.planned) for run in past_runs() if run.id in keys]
-        return f"{_last_change(group.project.inputs.paths)} {answered}"
+    def _answered(self, keys: Sequence[str]) -> object:
+        return [] if self._records else [(run.documents, run.planned) for run in past_runs() if run.id in keys]
+
+    def _stamp(self, keys: Sequence[str], group: Group) -> tuple[Any, ...]:
+        return self._answered(keys), *_last_changes(group.project.inputs.paths)
 
     def _record(self, key: str) -> RunRecord:
         if key in self._records:
@@ -98,7 +110,7 @@ class Library:
         if len(records) > 1:
             lineup = Lineup(records, [(0, at) for at in range(1, len(records))], [], [])
             comparison = compare_records(project, lineup, whose, allow_different=False, allow_missing=True)
-            return Group(project, keys, comparison.results, comparison)
+            return Group(project, keys, comparison.results, comparison, records)
         (record,) = records
         partners = record.partners(project.dataset)
         chosen = [at for at, partner in enumerate(partners) if partner is not None or record.predictions]
@@ -107,21 +119,21 @@ class Library:
         result = score_record(replace(project, chosen=chosen), record)[0]
         if lacking := len(partners) - len(chosen):
             result.left_out["not in this run"] = lacking
-        return Group(project, keys, [result], None)
+        return Group(project, keys, [result], None, records)
 
 
-def _last_change(paths: InputPaths) -> float:
-    """When the labels or the schema were last edited, added to or replaced."""
-    times = [0.0]
-    for path in filter(None, (paths.labels, paths.dataset, paths.schema)):
-        files = [os.path.join(folder, name) for folder, _, names in os.walk(path) for name in (".", *names)]
-        for file in files or [path]:
-            try:
-                status = os.stat(file)
-            except OSError:
-                return math.inf
-            times += status.st_mtime, status.st_ctime
-    return max(times)
+def _last_changes(paths: InputPaths) -> tuple[float, float]:
+    """When the labels or the schema last changed, and when their corrections did."""
+    labels = paths.labels or paths.dataset
+    return max(_last_change(labels), _last_change(paths.schema)), _last_change(labels and ReviewFile(labels).path)
+
+
+def _last_change(path: PathLike | None) -> float:
+    """A file that is moved into place keeps its modification time, but not its ctime."""
+    if not path or not os.path.exists(path):
+        return 0
+    files = [os.path.join(folder, name) for folder, _, names in os.walk(path) for name in (".", *names)] or [str(path)]
+    return max(max((status := os.stat(file)).st_mtime, status.st_ctime) for file in files if os.path.exists(file))
 
 
 def _history_row(run: PastRun) -> Object:

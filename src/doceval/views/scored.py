@@ -67,6 +67,8 @@ class Scored:
         self.entries: dict[str, list[Entry]] = {"documents": [], "values": []}
         self.latencies: list[float] = []
         self.costed = 0
+        # Documents whose labels were corrected since the run was scored.
+        self.regraded: dict[str, Sequence[DocResult]] = {}
         accuracies, shared = [], dict[tuple[str, ...], tuple[str, ...]]()
         for at, unit in enumerate(self.result.documents):
             self.positions.setdefault(unit.id, at)
@@ -93,7 +95,9 @@ class Scored:
 
     def units(self, case_id: str) -> Sequence[DocResult]:
         at = self.positions.get(case_id)
-        return () if at is None else self.result.documents[at : at + self.result.repeats]
+        if at is None:
+            return ()
+        return self.regraded.get(case_id) or self.result.documents[at : at + self.result.repeats]
 
     def rows(self, listing: str, entries: Sequence[Entry]) -> Iterator[Object]:
         unit, position = None, -1

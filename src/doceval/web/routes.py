@@ -4,16 +4,19 @@ import threading
 from collections.abc import Callable
 from concurrent.futures import Future
 from queue import SimpleQueue
-from typing import Any
+from typing import Any, Literal
 
 from doceval.core.errors import InputError
 from doceval.core.units import Object
+from doceval.views.correcting import Choice
 from doceval.views.library import Library
 from doceval.views.prompt import prompt_view
 from doceval.views.run import run_view
 from doceval.views.source import source_view
 
 _PATIENCE_SECONDS = 1.0
+# A list stays as it is while a person works through it, and a document follows its own corrections.
+_CHECKS: dict[str, Literal["inputs", "all"]] = {"run": "all", "comparison": "all", "pair": "all", "document": "inputs"}
 _NO_DOCUMENTS = "The documents are not known. Start again with: doceval view --docs FOLDER"
 
 
@@ -68,8 +71,16 @@ class Routes:
             raise
         return view
 
+    def decide(self, query: Query, choice: Choice) -> Object:
+        def work() -> Object:
+            group = self._library.group(query.keys_of_runs, "inputs")
+            return group.decide(query.one("run"), query.one("doc"), query.number("repeat"), choice)
+
+        view: Object = self._start(work).result()
+        return view
+
     def _view(self, name: str, query: Query) -> Object | bytes:
-        group = self._library.group(query.keys_of_runs, check=name in ("run", "comparison", "document"))
+        group = self._library.group(query.keys_of_runs, _CHECKS.get(name, ""))
         key, case_id = query.one("run"), query.one("doc")
         match name:
             case "run":

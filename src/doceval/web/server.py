@@ -9,13 +9,18 @@ from importlib.resources import files
 from typing import Any
 from urllib.parse import parse_qs, urlsplit
 
+import msgspec
+
 from doceval.core.errors import InputError, describe
 from doceval.core.jsontext import encode
+from doceval.core.units import Object
+from doceval.views.correcting import Choice
 from doceval.views.library import Library
 from doceval.web.routes import Query, Routes
 
 log = logging.getLogger("doceval")
 
+_MOST_BYTES = 1 << 20
 _TYPES = {"html": "text/html", "css": "text/css", "js": "text/javascript"}
 _HEADERS = {
     "Content-Security-Policy": "default-src 'self'; img-src 'self' data:; frame-ancestors 'none'; base-uri 'none'",
@@ -69,10 +74,10 @@ class _Handler(BaseHTTPRequestHandler):
         if not name.startswith("api/"):
             return self._send(404, b"There is nothing here.", "text/plain")
         try:
-            view = self.server.routes.answer(name.removeprefix("api/"), Query(parse_qs(url.query)))
+            view = self._answer(name.removeprefix("api/"), Query(parse_qs(url.query)))
         except TimeoutError:
             return self._send(202, b"{}")
-        except (InputError, OSError) as error:
+        except (InputError, OSError, msgspec.DecodeError) as error:
             return self._send(400, encode({"problem": str(error)}))
         except Exception as error:
             log.warning("the view %s failed: %s", name, describe(error))
@@ -80,6 +85,19 @@ class _Handler(BaseHTTPRequestHandler):
         if isinstance(view, bytes):
             return self._send(200, view, "image/jpeg")
         return self._send(200, encode(view))
+
+    def do_POST(self) -> None:
+        # A request that is refused leaves its body unread.
+        self.close_connection = True
+        self.do_GET()
+
+    def _answer(self, name: str, query: Query) -> Object | bytes:
+        if self.command == "GET":
+            return self.server.routes.answer(name, query)
+        length = self.headers["Content-Length"] or ""
+        if name != "decide" or not length.isdecimal() or int(length) > _MOST_BYTES:
+            raise InputError("only a decision of up to 1 MB can be sent")
+        return self.server.routes.decide(query, msgspec.json.decode(self.rfile.read(int(length)), type=Choice))
 
     def _is_own_page(self) -> bool:
         """Another site can make a browser send requests here, under its own host name or ours."""
@@ -95,6 +113,8 @@ class _Handler(BaseHTTPRequestHandler):
         self.send_response(status)
         for name, value in {"Content-Type": kind, "Content-Length": str(len(body)), **_HEADERS}.items():
             self.send_header(name, value)
+        if self.close_connection:
+            self.send_header("Connection", "close")
         self.end_headers()
         self.wfile.write(body)
 

@@ -1,6 +1,7 @@
 // One document: its page on one side, and on the other its label beside each run's output.
 
 import { address, amend } from "./address.js";
+import { correctingBar } from "./correcting.js";
 import { button, h, put, soft, value } from "./dom.js";
 import { load } from "./home.js";
 import { rowAddress } from "./lists.js";
@@ -12,6 +13,32 @@ const REACH = 60;
 
 export async function documentView(state, page) {
   const doc = await load("document", { runs: state.runs, run: state.run, doc: state.doc }, page.wait);
+  const source = sourcePane(state, (number) => {
+    amend(state, { page: number });
+    source.show();
+  });
+  const verdicts = h("div", { class: "verdicts" });
+  function draw(now, said) {
+    const redraw = (...changed) => page.isOpen() && draw(...changed)();
+    const { content, start } = verdictsPane(now, state, { page, source, said, redraw });
+    put(verdicts, content);
+    return start;
+  }
+  page.whenShown(draw(doc));
+  const back = state.from && h("a", { href: address(listState(state)) }, "‹ Back to the list");
+  return [
+    h(
+      "div",
+      { class: "heading" },
+      h("h1", {}, value(doc.name)),
+      back,
+      doc.about.map((text) => soft(value(text))),
+    ),
+    h("div", { class: "desk" }, source.element, verdicts),
+  ];
+}
+
+function verdictsPane(doc, state, { page, source, said, redraw }) {
   const units = doc.units.filter((unit) => unit.run === state.run);
   const own = doc.units.indexOf(
     units.find((unit) => `${unit.repeat}` === `${state.repeat}`) ?? units[0] ?? doc.units[0],
@@ -28,12 +55,10 @@ export async function documentView(state, page) {
   chosen ??= (isAfterChecks && firstOwn(isFlagged)) || (firstOwn(() => true) ?? errors[0] ?? cells[0]);
   let reach = REACH;
   const list = h("div", { class: "fields" });
-  const source = sourcePane(state, (number) => {
-    amend(state, { page: number });
-    source.show();
-  });
+  const bar = doc.version && (chosen || doc.undo) && correctingBar(doc, state, () => chosen, said, redraw);
 
   function choose(cell, unit, pageNumber) {
+    if (bar && cell !== chosen) bar.reset();
     const outputs = wrongIn(cell.field).length ? wrongIn(cell.field) : cell.field.outputs;
     const { run, repeat } = doc.units[unit ?? (outputs.find((output) => output.unit === own) ?? outputs[0]).unit];
     chosen = cell;
@@ -69,7 +94,19 @@ export async function documentView(state, page) {
       "div",
       { class: kind, tabindex: 0, "aria-current": cell === chosen && "true", onclick: pick, onkeydown },
       h("b", {}, value(cell.field.name)),
-      pairs(cell.field, doc.units, own),
+      h(
+        "div",
+        {},
+        pairs(
+          cell.field,
+          doc.units,
+          own,
+          cell === chosen &&
+            bar &&
+            doc.units.findIndex((unit) => unit.run === state.run && `${unit.repeat}` === `${state.repeat}`),
+        ),
+        cell.field.decided?.map((text) => h("div", { class: "soft" }, value(text))),
+      ),
     );
   }
 
@@ -98,12 +135,18 @@ export async function documentView(state, page) {
     drawList();
   }
 
-  page.keys({ n: () => step(1), j: () => step(1), p: () => step(-1), k: () => step(-1) });
-  page.whenShown(() => {
-    if (chosen) choose(chosen, state.at && isOwn(chosen) ? own : undefined, state.page);
+  function start() {
+    page.keys({ n: () => step(1), j: () => step(1), p: () => step(-1), k: () => step(-1), ...bar?.keys });
+    const isOwnWanted =
+      state.at &&
+      chosen &&
+      isOwn(chosen) &&
+      (said || !wrongIn(chosen.field).length || wrongIn(chosen.field).some((one) => one.unit === own));
+    if (chosen) choose(chosen, isOwnWanted ? own : undefined, state.page);
     else source.show();
     focusChosen();
-  });
+  }
+
   const controls = h(
     "div",
     { class: "controls" },
@@ -117,32 +160,12 @@ export async function documentView(state, page) {
         " Only wrong, missing and invented rows",
       ),
   );
-  const back = state.from && h("a", { href: address(listState(state)) }, "‹ Back to the list");
-  return [
-    h(
-      "div",
-      { class: "heading" },
-      h("h1", {}, value(doc.name)),
-      back,
-      doc.about.map((text) => soft(value(text))),
-    ),
-    h(
-      "div",
-      { class: "desk" },
-      source.element,
-      h(
-        "div",
-        { class: "verdicts" },
-        h(
-          "div",
-          { class: "units" },
-          doc.units.map((_, at) => unitView(doc.units, at, state)),
-        ),
-        controls,
-        list,
-      ),
-    ),
-  ];
+  const about = h(
+    "div",
+    { class: "units" },
+    doc.units.map((_, at) => unitView(doc.units, at, state)),
+  );
+  return { content: [about, controls, list, bar?.element], start };
 }
 
 const listState = ({ from, runs, source, run, base, tag, q }) => ({

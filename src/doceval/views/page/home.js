@@ -10,12 +10,12 @@ export const isOffline = Boolean(views);
 export const command = views?.command;
 export const imageAddress = ({ runs, run, doc }, page) => `api/image?${query({ runs, run, doc, page })}`;
 
-async function fromServer(name, { view: _view, ...state }, onWait) {
+async function fromServer(name, { view: _view, ...state }, onWait, request) {
   for (;;) {
-    const response = await fetch(`api/${name}?${query(state)}`).catch(() => {
+    const response = await fetch(`api/${name}?${query(state)}`, request).catch(() => {
       throw new Error("The server has stopped. Start it again with: doceval view");
     });
-    if (response.status === 202) onWait?.();
+    if (response.status === 202) await response.text().then(onWait);
     else if (response.ok) return response.json();
     else
       throw new Error(
@@ -23,6 +23,10 @@ async function fromServer(name, { view: _view, ...state }, onWait) {
       );
   }
 }
+
+// Resolves, with the document's new view, once the decision is on disk.
+export const decide = (state, choice) =>
+  fromServer("decide", state, null, { method: "POST", body: JSON.stringify(choice), referrerPolicy: "same-origin" });
 
 const searched = ["label", "output", "before", "after"];
 const textOf = (row) =>

@@ -58,7 +58,7 @@ async function show() {
     isOpen,
     wait: () => isOpen() && main.ariaBusy && put(main, h("p", { class: "lead", role: "status" }, "Scoring…")),
     fail: (error) => isOpen() && put(main, note(error.message)),
-    keys: (keys) => Object.assign(mine.keys, keys),
+    keys: (keys) => Object.assign(mine, { keys }),
     whenShown: (work) => mine.after.push(work),
   };
   main.ariaBusy = "true";
@@ -92,7 +92,8 @@ addEventListener("keydown", (event) => {
   const isTyping = event.target.matches("input:not([type=checkbox]), select, textarea");
   if (isTyping || event.ctrlKey || event.metaKey || event.altKey || !Object.hasOwn(shown.keys, event.key)) return;
   event.preventDefault();
-  shown.keys[event.key]();
+  // A key that is held down may move about, but must not decide twice.
+  if (!event.repeat || "npjk".includes(event.key)) shown.keys[event.key]();
 });
 history.scrollRestoration = "manual";
 show();

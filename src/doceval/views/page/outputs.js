@@ -24,7 +24,8 @@ export function groupTitle({ title, states }, units) {
 
 const shortened = (text) => (text?.length > LONG ? folded(value(`${text.slice(0, 200)}…`), value(text)) : value(text));
 
-export function pairs({ label, outputs }, units, own) {
+// `picked` is the unit whose output a decision would be about.
+export function pairs({ label, outputs }, units, own, picked) {
   const wrong = outputs.find((output) => output.unit === own && output.why) ?? outputs.find((output) => output.why);
   const whole = (text) => folded("The whole value", value(text));
   const isPlain = (output) => !(output.why || output.text || output.remarks || output.confidence);
@@ -44,7 +45,7 @@ export function pairs({ label, outputs }, units, own) {
     ),
     h(
       "div",
-      { "data-unit": output.unit },
+      { "data-unit": output.unit, class: output.why && same.some(({ unit }) => unit === picked) && "picked" },
       output.why ? marked(output.output, "del") : shortened(output.text ?? label),
       output.confidence && soft(` ${output.confidence}`),
       output.why && h("div", { class: "soft" }, output.why),
