@@ -7,6 +7,7 @@ from typing import Any
 from doceval.core.rules import Rule
 from doceval.core.scorecard import Quote
 from doceval.core.units import FieldCheck, Object, ReplyCheck
+from doceval.core.verdict import show
 from doceval.outputs.envelope import ENVELOPE_KEYS
 from doceval.scoring.columns import Column
 from doceval.scoring.matching import Matcher
@@ -41,8 +42,9 @@ def check_reply(matcher: Matcher, cells: Object, values: Object, has_quote: HasQ
             continue
         start = len(quotes)
         field = check.fields[name] = _check_field(matcher, matcher.columns[name], rule, cell, has_quote, quotes)
-        is_told = None not in ([quote.in_source for quote in quotes[start:]] or [has_quote("")])
-        if rule.evidence and is_told and cell.get("status") == "stated":
+        if not rule.evidence or cell.get("status") != "stated":
+            continue
+        if field.evidence_supported or None not in ([quote.in_source for quote in quotes[start:]] or [has_quote("")]):
             check.evidence_ok = field.evidence_supported and check.evidence_ok is not False
     if schema.fields:
         check.structure_ok = known == len(cells) and not any(field.issues for field in check.fields.values())
@@ -109,7 +111,8 @@ def _check_field(
         issues.append("quote_count")
     has_value = None
     if not is_empty:
-        has_value = evidence[0] == value or occurs(matcher, column, value, fold(" | ".join(map(str, evidence))))
+        is_verbatim = evidence[0] == value or (type(value) in _NUMBERS and evidence[0] == show(value))
+        has_value = is_verbatim or occurs(matcher, column, value, fold(" | ".join(map(str, evidence))))
     found_each = []
     for quote in evidence:
         # Blank text is in every source, and shows nothing.

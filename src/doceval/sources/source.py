@@ -110,15 +110,15 @@ class Source:
 
     def has_quote(self, quote: str) -> bool | None:
         """None if that can't be told. In plain text a quote must be exact; elsewhere the layout doesn't count."""
-        pages, document = self.pages, self._document
-        if not any(page.is_read or page.text.strip() for page in pages):
+        if not self._has_text:
             return None
+        document = self._document
         if quote in (document.verbatim or ""):
             return True
         if document.is_laid_out and (wanted := _without_layout(quote)):
             if wanted in self._without_layout or any(wanted in _without_layout(t) for t in self._finder.orders(quote)):
                 return True
-            if any(page.is_ocr for page in pages):
+            if any(page.is_ocr for page in self.pages):
                 # OCR misreads too much to call a quote false.
                 return True if self._finder.find(quote, _ANY_VALUE) else None
         return False if self._is_known else None
@@ -135,6 +135,10 @@ class Source:
     @cached_property
     def _without_layout(self) -> str:
         return _without_layout(self.text)
+
+    @cached_property
+    def _has_text(self) -> bool:
+        return any(page.is_read or page.text.strip() for page in self.pages)
 
     @cached_property
     def _is_known(self) -> bool:

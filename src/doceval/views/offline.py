@@ -4,7 +4,7 @@ import base64
 import os
 import re
 import shlex
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from importlib.resources import files
 from itertools import permutations
 from pathlib import Path
@@ -18,7 +18,7 @@ from doceval.core.jsontext import encode
 from doceval.core.results import RunResult
 from doceval.core.units import Object
 from doceval.datasets.rows import is_path
-from doceval.reports.files import write_text
+from doceval.reports.files import replacing
 from doceval.runs.project import Project
 from doceval.views.group import Group
 from doceval.views.run import run_view
@@ -71,7 +71,8 @@ def write_html(
     if comparison:
         views |= _comparison(group, comparison)
     views |= _documents(group, with_sources)
-    write_text(path, _page(views))
+    with replacing(path) as file:
+        file.writelines(_page(views))
 
 
 def _command(project: Project, runs: Sequence[str]) -> str:
@@ -138,7 +139,7 @@ def _excerpts(group: Group, case_id: str, room: _Room) -> Object:
     return {"excerpts": excerpts, "behind": behind}
 
 
-def _page(views: Object) -> str:
+def _page(views: Object) -> Iterator[bytes]:
     """The served page's own modules, each as an address that holds its text."""
     folder = files(__package__) / "page"
     modules = {
@@ -150,18 +151,14 @@ def _page(views: Object) -> str:
         name: f"data:text/javascript;base64,{base64.b64encode(modules[name].encode()).decode()}"
         for name in sorted(modules)
     }
-    # With no "<" in it, no value can end the script element.
-    data = encode(views).decode().replace("<", "\\u003c")
-    head = (
-        f'<meta http-equiv="Content-Security-Policy" content="{_POLICY}">\n'
+    page = (folder / "index.html").read_text("utf-8")
+    before, after = re.split(r'<link rel="stylesheet".*?</script>', page, flags=re.DOTALL)
+    yield (
+        f'{before}<meta http-equiv="Content-Security-Policy" content="{_POLICY}">\n'
         f"<style>\n{(folder / 'style.css').read_text('utf-8')}</style>\n"
         f'<script type="importmap">{encode({"imports": imports}).decode()}</script>\n'
-        f'<script id="views" type="application/json">{data}</script>\n'
-        '<script type="module">import "main.js";</script>'
-    )
-    return re.sub(
-        r'<link rel="stylesheet".*?</script>',
-        lambda _: head,
-        (folder / "index.html").read_text("utf-8"),
-        flags=re.DOTALL,
-    )
+        '<script id="views" type="application/json">'
+    ).encode()
+    # With no "<" in it, no value can end the script element.
+    yield encode(views).replace(b"<", b"\\u003c")
+    yield f'</script>\n<script type="module">import "main.js";</script>{after}'.encode()

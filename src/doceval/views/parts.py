@@ -53,12 +53,14 @@ def diff(label: str, output: str, context: int | None = None) -> tuple[list[Piec
     from rapidfuzz.distance import Indel
 
     sides = [_WORDS.findall(text) for text in (label, output)]
-    blocks = Indel.opcodes(*([word.casefold() for word in side] for side in sides))
-    left = [("".join(sides[0][one.src_start : one.src_end]), one.tag != "equal") for one in blocks]
-    right = [("".join(sides[1][one.dest_start : one.dest_end]), one.tag != "equal") for one in blocks]
-    shared = sum(len(text.strip()) for text, is_marked in left if not is_marked)
-    if shared < _LEAST_SHARED * min(len(label), len(output)) or not shared:
-        left, right = [(label, False)], [(output, False)]
+    folded = [[word.casefold() for word in side] for side in sides]
+    left, right = [(label, False)], [(output, False)]
+    if any(map(str.strip, set(folded[0]).intersection(folded[1]))):
+        blocks = Indel.opcodes(*folded).as_list()
+        marked = [("".join(sides[0][start:end]), tag != "equal") for tag, start, end, _, _ in blocks]
+        shared = sum(len(text.strip()) for text, is_marked in marked if not is_marked)
+        if shared and shared >= _LEAST_SHARED * min(len(label), len(output)):
+            left, right = marked, [("".join(sides[1][start:end]), tag != "equal") for tag, _, _, start, end in blocks]
     return list(_shortened(left, context)), list(_shortened(right, context))
 
 
