@@ -64,12 +64,13 @@ def open_envelope(answer: Object, label: Object, schema: Schema) -> Opened:
 
 
 def _may_wrap(items: Collection[Any]) -> bool:
-    return not _NESTS.isdisjoint(map(type, items)) and any(
-        ("value" in item or item.get("status") in ("stated", "not_stated") or _may_wrap(item.values()))
-        if type(item) is dict
-        else type(item) is list and _may_wrap(item)
-        for item in items
-    )
+    for item in items:
+        if type(item) is dict:
+            if "value" in item or item.get("status") in ("stated", "not_stated") or _may_wrap(item.values()):
+                return True
+        elif type(item) is list and _may_wrap(item):
+            return True
+    return False
 
 
 Names = tuple[str, ...]

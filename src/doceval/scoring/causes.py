@@ -2,8 +2,9 @@
 
 import datetime as dt
 from collections import Counter
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable
 from decimal import Decimal
+from functools import cache
 from typing import Any
 
 from doceval.core.rules import TEXT_TYPES
@@ -20,6 +21,7 @@ from doceval.values.wording import have_same_words, without_punctuation
 
 _LONGEST_NEAR_MISS = 10_000
 _ROUND_DIGITS = 3
+_DAYS = (dt.date, Month)
 
 
 class Neighbours:
@@ -108,19 +110,21 @@ def _number_cause(label: Reading, output: Reading) -> str | None:
     if wanted == -given:
         return "sign"
     left, right = wanted.normalize().as_tuple(), given.normalize().as_tuple()
-    if left[:2] == right[:2] and left[2] != right[2]:
+    if left[2] == right[2]:
+        return None
+    if left[:2] == right[:2]:
         return "power_of_ten"
     # Rounded to the coarser side's last digit, and by little: 100 is no rounding of 149.
     step = Decimal(1).scaleb(max(int(left[2]), int(right[2])))
     error = abs(wanted - given)
     # An account number that happens to end in 0 is not a round number.
     is_round = min(int(left[2]), int(right[2])) < 0 or min(len(left[1]), len(right[1])) <= _ROUND_DIGITS
-    return "rounding" if is_round and left[2] != right[2] and error < step and error * 20 <= abs(wanted) else None
+    return "rounding" if is_round and error < step and error * 20 <= abs(wanted) else None
 
 
 def _date_cause(wanted: Any, given: Any) -> str | None:
     days = [value.clock if isinstance(value, Moment) else value for value in (wanted, given)]
-    if not all(isinstance(day, dt.date | Month) for day in days) or days[0].year != days[1].year:
+    if not (isinstance(days[0], _DAYS) and isinstance(days[1], _DAYS)) or days[0].year != days[1].year:
         return None
     one, other = ((day.month, getattr(day, "day", None)) for day in days)
     if one != other and one == other[::-1]:
@@ -130,13 +134,19 @@ def _date_cause(wanted: Any, given: Any) -> str | None:
 
 
 def _text_cause(wanted: str, given: str, is_text: bool) -> str | None:
-    from rapidfuzz.distance import OSA
-
     if is_text and differ_in_unit(wanted, given):
         return "currency_or_unit"
-    shorter, longer = sorted((wanted, given), key=len)
+    shorter, longer = (wanted, given) if len(wanted) <= len(given) else (given, wanted)
     if is_text and len(shorter) > 1 and len(longer) - len(shorter) > 1 and shorter in longer:
         return "partial_value"
     allowed = max(1, len(longer) // 5) if is_text else 1
-    is_near = 3 <= len(longer) <= _LONGEST_NEAR_MISS and OSA.distance(wanted, given, score_cutoff=allowed) <= allowed
-    return "near_miss" if is_near else None
+    if not 3 <= len(longer) <= _LONGEST_NEAR_MISS:
+        return None
+    return "near_miss" if _edit_distance()(wanted, given, score_cutoff=allowed) <= allowed else None
+
+
+@cache
+def _edit_distance() -> Callable[..., int]:
+    from rapidfuzz.distance import OSA
+
+    return OSA.distance

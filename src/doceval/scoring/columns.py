@@ -40,8 +40,8 @@ class Column:
         self.is_lenient = bool(
             rule.tolerance or rule.relative_tolerance or rule.similarity or rule.any_of or rule.function
         )
-        # Whether two identical values are right, and count.
-        self.trusts_identity = not (ignored or rule.function or rule.any_of)
+        # Whether two identical scalars are right, and count as one field and no more.
+        self.trusts_identity = not (ignored or rule.function or rule.any_of or rule.is_list)
         self.is_simple = not (self.is_lenient or rule.is_list or rule.equivalents or rule.type == "url")
         self.equivalents: dict[Any, Any] | None = None
         self._rows: Columns | None = None

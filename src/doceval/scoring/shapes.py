@@ -34,6 +34,10 @@ def rows_of(matcher: Matcher, columns: Columns, items: list[Any]) -> Rows:
 
 
 def _is_blank(matcher: Matcher, columns: Columns, row: Object) -> bool:
+    # Nearly every row shows at its first cell that it is not.
+    for key, value in row.items():
+        if type(value) is not list and not columns[key].ignored and not matcher.is_empty(columns[key], value):
+            return False
     return all(starmap(matcher.is_empty, cells_of(row, columns)))
 
 

@@ -26,7 +26,8 @@ def best_pairs(weights: Any) -> list[tuple[int, int]]:
         return []
     if len(columns) > len(rows) ** 2:
         # With n rows, each can be served by one of its n best columns.
-        columns = np.unique(np.argsort(weights[rows], axis=1, kind="stable")[:, -len(rows) :])
+        best = np.argsort(weights[rows], axis=1, kind="stable")[:, -len(rows) :]
+        columns = np.flatnonzero(np.bincount(best.ravel()))
     size = max(len(rows), len(columns))
     refuse_if_too_many(size, size)
     costs = np.zeros((size, size))

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterable
+from operator import attrgetter
 from typing import Any
 
 from doceval.core.scorecard import ListCount, Scorecard
@@ -24,6 +25,7 @@ from doceval.scoring.shapes import Rows, as_items, decoded, rows_in, rows_of, wi
 from doceval.values.readings import NOTHING, Reading
 
 _OUTCOMES = {MISSED_FIELD: Outcome.MISSED, HALLUCINATION: Outcome.FILLED}
+_is_match = attrgetter("match")
 
 
 def score_output(matcher: Matcher, label: Object, output: Object) -> Scorecard:
@@ -64,12 +66,7 @@ class _Walk:
         for key, expected in label.items():
             column, actual = columns[key], given[key]
             kind = type(expected)
-            if (
-                kind is type(actual) is not list
-                and expected == actual
-                and column.trusts_identity
-                and not column.rule.is_list
-            ):
+            if kind is type(actual) is not list and expected == actual and column.trusts_identity:
                 is_filled = (expected[:1] if kind is str else kind) in column.filled
                 outcome = Outcome.RIGHT if is_filled or not matcher.is_empty(column, expected) else Outcome.RIGHT_EMPTY
                 add(Verdict(path + column.path, column.name, expected, actual, row, outcome))
@@ -196,7 +193,7 @@ class _Walk:
                 self._extend(trial)
             else:
                 self.add_pair(columns, (*path, at), (*row, partners[at]), label, outputs[partners[at]])
-            if all(verdict.match for verdict in self.verdicts[start:]):
+            if all(map(_is_match, self.verdicts[start:])):
                 whole[at] = partners[at]
         invented = sorted(outputs.keys() - partners.values())
         for at, other in enumerate(invented, max(labels, default=-1) + 1):

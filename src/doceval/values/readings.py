@@ -3,7 +3,6 @@
 import datetime as dt
 import re
 from collections.abc import Callable, Hashable
-from contextlib import suppress
 from decimal import Decimal
 from functools import lru_cache
 from typing import Any
@@ -62,6 +61,8 @@ _DECLARED_BOOLEANS = {
     **dict.fromkeys(("1", "1.0", "y", "t", "ja", "oui", "sí", "si", "sim", "wahr", "vrai", "有", "对", "はい"), YES),
     **dict.fromkeys(("0", "0.0", "n", "f", "nein", "non", "não", "falsch", "faux", "无", "没有", "いいえ"), NO),
 }
+# The only texts of plain letters that are more than text.
+_VALUE_WORDS = frozenset((*_BOOLEANS, *CLOCK_WORDS))
 _LONGEST_NUMBER = 120
 _LONGEST_DATE = 40
 _ONE = ord("1")
@@ -152,8 +153,10 @@ def _reader(
         """None for a text that is only text."""
         shape = shape_of(text)
         if shape == b"1111-11-11" and text >= "1000":
-            with suppress(ValueError):
+            try:  # Much quicker than `suppress`.
                 return Reading(dt.date.fromisoformat(text), MOMENT)
+            except ValueError:
+                pass
         if _ONE in shape:
             is_bare_date = is_moment and shape in (b"11111", b"11111111")
             layout = None if is_bare_date else number_layout(shape, declared)
@@ -201,6 +204,8 @@ def _reader(
                 return NOTHING
             if read_text:
                 return read_text(text, value)
+            if text.isascii() and text.replace(" ", "").isalpha() and text not in _VALUE_WORDS:
+                return as_text(text, value)
             return (len(text) <= _LONGEST_NUMBER and infer(text)) or read_untidy(text, value)
         # A float of up to four decimals has no noise to take off.
         if takes_numbers and (

@@ -26,9 +26,8 @@ numbers_in = re.compile(rf"{_NUMBER}|[〇零一二两三四五六七八九十百
 
 def tidy(text: str) -> str:
     """Drop the spaces beside punctuation, and a final full stop."""
-    if text.replace(" ", "").isalnum():
-        return text
-    text = _SPACE_BESIDE_MARK.sub("", text)
+    if " " in text and not text.replace(" ", "").isalnum():
+        text = _SPACE_BESIDE_MARK.sub("", text)
     return text[:-1] if text[-1:] in _FULL_STOPS and text[-2:-1] not in _FULL_STOPS else text
 
 
