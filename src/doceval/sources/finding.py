@@ -72,11 +72,7 @@ class Finder:
                 for span in _apart(view.find(value, reading, read)):
                     index = first + view.part_at(span[0])
                     hits.append(Hit(self.pages[index], index, span, view))
-            if reading.kind is NUMBER and not magnitude_of(reading):
-                hits = sorted(hits + self._dashes, key=lambda hit: hit.index)
-            elif not hits and type(value) is str and len(value) == 3:
-                hits = self._signs_of(value.upper())
-            self._found[key] = hits
+            hits = self._found[key] = self._with_symbols(hits, value, reading)
         if not hits and reorder and type(value) is str and self._has_boxes:
             for index, view in self._other_orders(value):
                 hits += (
@@ -86,10 +82,17 @@ class Finder:
 
     def has(self, value: Any, read: Reader, reading: Reading) -> bool:
         """The first place is enough, and mostly needs no index of the text."""
-        for _, view in () if (value, type(value), read) in self._found else self._views:
-            if next(view.find(value, reading, read), None):
+        if (key := (value, type(value), read)) not in self._found:
+            if any(next(view.find(value, reading, read), None) for _, view in self._views):
                 return True
+            self._found[key] = self._with_symbols([], value, reading)
         return bool(self.find(value, read, reading))
+
+    def _with_symbols(self, hits: list[Hit], value: Any, reading: Reading) -> list[Hit]:
+        """Add the places where a symbol stands for the value."""
+        if reading.kind is NUMBER and not magnitude_of(reading):
+            return sorted(hits + self._dashes, key=lambda hit: hit.index)
+        return self._signs_of(value.upper()) if not hits and type(value) is str and len(value) == 3 else hits
 
     def _signs_of(self, code: str) -> list[Hit]:
         """A currency is mostly printed as its sign."""
