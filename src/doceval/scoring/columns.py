@@ -33,7 +33,8 @@ class Column:
         self.ignored, self.schema = ignored, schema
         self.declared = rule is not None
         self.rule = rule = rule or _NO_RULE
-        self.read = make_reader(rule, schema)
+        # A table's cell is read to pair its row, and again for its verdict. Elsewhere, remembering costs more.
+        self.read = make_reader(rule, schema, remembers=bool(prefix))
         # A text that starts with one of these, or a number of one of these types, is surely not empty.
         self.filled = frozenset() if rule.equivalents else _filled(schema.missing_values)
         # Under these rules equality is not transitive, so rows can't be paired by hashing.

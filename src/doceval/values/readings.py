@@ -65,6 +65,8 @@ _DECLARED_BOOLEANS = {
 _VALUE_WORDS = frozenset((*_BOOLEANS, *CLOCK_WORDS))
 _LONGEST_NUMBER = 120
 _LONGEST_DATE = 40
+_LONGEST_REMEMBERED = 200
+_TEXTS_REMEMBERED = 16_384
 _ONE = ord("1")
 _has_digit = re.compile(r"\d").search
 _QUANTITY = re.compile(r"(\d[\d.,]*) ([^\W\d]{1,4}[23]?)")
@@ -77,8 +79,8 @@ _DOTTED_PAIR = re.compile(r"\d\d?\.(?:0?\d|1[012])\.")
 _UNPADDED = re.compile(r"\b0(?=\d\b)")
 
 
-def make_reader(rule: Rule, schema: Schema) -> Reader:
-    """Return the function that reads a field's scalars."""
+def make_reader(rule: Rule, schema: Schema, remembers: bool = False) -> Reader:
+    """Return the function that reads a field's scalars. One that `remembers` reads a recent text only once."""
     # A group that holds an empty value says what is empty, not which words to drop.
     groups = [group for group in rule.equivalents if all(type(word) in (str, int) for word in group)]
     return _reader(
@@ -89,6 +91,7 @@ def make_reader(rule: Rule, schema: Schema) -> Reader:
         schema.case_sensitive if rule.case_sensitive is None else rule.case_sensitive,
         schema.ignore_punctuation if rule.ignore_punctuation is None else rule.ignore_punctuation,
         tuple(tuple(map(str, group)) for group in groups),
+        remembers,
     )
 
 
@@ -125,6 +128,7 @@ def _reader(
     case_sensitive: bool,
     ignore_punctuation: bool,
     equivalents: tuple[tuple[str, ...], ...],
+    remembers: bool,
 ) -> Reader:
     missing = frozenset(map(fold, missing_values))
     groups = [group for group in equivalents if {"", *missing}.isdisjoint(map(fold, group))]
@@ -196,17 +200,22 @@ def _reader(
                 return reading
         return as_text(tidied, original)
 
+    def read_string(value: str) -> Reading:
+        text = fold(value)
+        if not text or text in missing:
+            return NOTHING
+        if read_text:
+            return read_text(text, value)
+        if text.isascii() and text.replace(" ", "").isalpha() and text not in _VALUE_WORDS:
+            return as_text(text, value)
+        return (len(text) <= _LONGEST_NUMBER and infer(text)) or read_untidy(text, value)
+
+    recall = lru_cache(_TEXTS_REMEMBERED)(read_string)
+
     def read(value: Any) -> Reading:
         kind = type(value)
         if kind is str:
-            text = fold(value)
-            if not text or text in missing:
-                return NOTHING
-            if read_text:
-                return read_text(text, value)
-            if text.isascii() and text.replace(" ", "").isalpha() and text not in _VALUE_WORDS:
-                return as_text(text, value)
-            return (len(text) <= _LONGEST_NUMBER and infer(text)) or read_untidy(text, value)
+            return recall(value) if remembers and len(value) <= _LONGEST_REMEMBERED else read_string(value)
         # A float of up to four decimals has no noise to take off.
         if takes_numbers and (
             kind is int or (kind is float and -1e11 < value < 1e11 and round(value * 1e4) / 1e4 == value)
