@@ -38,6 +38,13 @@ def test_the_tools_over_stdio(folder):
                 assert "## Summary" in runs[1]["report_markdown"]
                 assert len(json.loads(Path(runs[1]["report_path"]).read_text())["documents"]) == 300
                 assert (await call("compare_runs", reports=[run["report_path"] for run in runs]))["regression"]
+                newest = (await call("list_runs"))["runs"][0]
+                assert (newest["documents"], newest["accuracy"]) == (300, 0)
+                found = await call("read_mistakes", run=newest["id"], field="n", search="d12", start=1)
+                assert (found["total"], len(found["mistakes"])) == (11, 10)
+                first = found["mistakes"][0]
+                assert (first["label"], first["output"], first["label_place"]["context"]) == ("120", "121", "120")
+                assert first["note"] == "The output is not in the document."
                 assert "no such folder" in await call(
                     "run_eval", docs_dir="x", labels_dir="y", extractor="mine:extract"
                 )

@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from doceval.api.running import run_eval as run_eval
     from doceval.api.scoring import Scorer as Scorer
     from doceval.api.scoring import score as score
+    from doceval.api.viewing import read_mistakes as read_mistakes
     from doceval.api.viewing import view as view
     from doceval.core.comparison import Comparison as Comparison
     from doceval.core.comparison import Evaluation as Evaluation
@@ -47,7 +48,7 @@ _MODULES = {
     "api.predictions": "score_predictions",
     "api.running": "run run_eval",
     "api.scoring": "Scorer score",
-    "api.viewing": "view",
+    "api.viewing": "read_mistakes view",
     "core.comparison": "Comparison Evaluation",
     "core.errors": "InputError",
     "core.events": "RunStarted UnitFinished UnitStarted",

@@ -162,6 +162,36 @@ def compare_runs(
     return {"verdicts": verdicts(comparison), "truncated": was_cut, **reply}
 
 
+@server.tool()
+def list_runs() -> dict[str, Any]:
+    """List the runs made from the server's folder, newest first, with the figures that each reported."""
+    with _clear_errors():
+        runs = doceval.list_runs()[::-1]
+    reply, was_cut = _bounded({"runs": runs})
+    return {"total": len(runs), "truncated": was_cut, **reply}
+
+
+@server.tool()
+def read_mistakes(
+    run: str,
+    field: str | None = None,
+    search: str = "",
+    start: int = 0,
+    labels: str | None = None,
+    docs: str | None = None,
+) -> dict[str, Any]:
+    """Read twenty of a run's wrong values, from `start`: each with its cause, and where its label and output stand.
+
+    `run` is a name or id from list_runs, a JSON report, or predictions. `field` is one field, such as items[].amount,
+    and `search` is text in the document's name or the values. `labels` and `docs` are paths, and default to the run's.
+    """
+    with _clear_errors():
+        forget_users_modules()
+        found = doceval.read_mistakes(run, field=field, search=search, start=start, labels=labels, docs=docs)
+    reply, was_cut = _bounded(found)
+    return {"truncated": was_cut, **reply}
+
+
 def serve() -> None:
     # A schema's function may print; the server diverts that, but only once it is flushed.
     sys.stdout.reconfigure(line_buffering=True)  # type: ignore[union-attr]

@@ -35,6 +35,7 @@ def compare_runs(
     label_key: str | None = None,
     prediction_key: str | None = None,
     parser: Parser | str | None = None,
+    target_precision: float | None = None,
     allow_different: bool = False,
     allow_missing: bool = False,
     output: PathLike | None = None,
@@ -62,6 +63,7 @@ def compare_runs(
             ocr,
             keys,
             name_parser(parser),
+            target_precision,
         ),
     )
     reports = Reports(output, json_out, html_out, with_sources=with_sources)

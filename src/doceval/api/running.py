@@ -62,6 +62,7 @@ def run(
     id_key: str | None = None,
     label_key: str | None = None,
     parser: Parser | str | None = None,
+    target_precision: float | None = None,
     run_dir: PathLike | None = None,
     fresh: bool = False,
     save: bool = True,
@@ -106,6 +107,7 @@ def run(
             ocr,
             RowKeys(id_key, label_key),
             name_parser(parser),
+            target_precision,
         )
         project = load_project(inputs, limit=limit, need_labels=False, allow_unlabelled=not score)
         with_labels = score and project.dataset.has_labels

@@ -1,12 +1,15 @@
-"""Look through runs in a browser."""
+"""Look through runs: in a browser, or as data."""
 
 from typing import Any
 
+from doceval.core.errors import InputError
 from doceval.core.files import PathLike
+from doceval.core.units import Object
 from doceval.datasets.rows import RowKeys
 from doceval.outputs.parsers import Parser, name_parser
 from doceval.runs.project import Inputs
 from doceval.views.library import Library
+from doceval.views.mistakes import mistakes
 from doceval.web.server import Viewer
 
 
@@ -24,6 +27,7 @@ def view(
     label_key: str | None = None,
     prediction_key: str | None = None,
     parser: Parser | str | None = None,
+    target_precision: float | None = None,
     port: int = 0,
 ) -> Viewer:
     """Serve runs on this machine, as `doceval view` does, until the result is closed. Open its `address`.
@@ -31,5 +35,23 @@ def view(
     A run is anything that `compare_runs` takes. With none, it serves all that were made from the current folder.
     """
     keys = RowKeys(id_key, label_key, prediction_key)
-    inputs = Inputs(docs, labels, dataset, schema, date_order, decimal, encoding, ocr, keys, name_parser(parser))
+    inputs = Inputs(
+        docs, labels, dataset, schema, date_order, decimal, encoding, ocr, keys, name_parser(parser), target_precision
+    )
     return Viewer(Library(runs, inputs), port)
+
+
+def read_mistakes(
+    run: Any,
+    *,
+    field: str | None = None,
+    search: str = "",
+    start: int = 0,
+    labels: Any = None,
+    docs: PathLike | None = None,
+) -> Object:
+    """Twenty of a run's wrong values, from `start`, each with its cause and its places in the document."""
+    library = Library([run], Inputs(docs, labels))
+    if len(rows := library.runs_view()["rows"]) > 1:
+        raise InputError(f"{run}: this holds several runs; name one of {', '.join(row['name'] for row in rows)}")
+    return mistakes(library.group(["1"]), "1", field, search, max(start, 0))

@@ -15,6 +15,7 @@ from doceval.cli.common import (
     language_option,
     limit_option,
     parser_option,
+    precision_option,
     reading_options,
     say,
     say_failed_gates,
@@ -66,12 +67,15 @@ def export_labels(**given: Any) -> None:
 @click.option("--output", type=PATH, required=True, help="The folder for the reports.")
 @reading_options
 @parser_option
+@precision_option
 @limit_option
 @language_option
 @sources_option
 @gate_option
 def evaluate(results: Path, **given: Any) -> None:
     """Score the answers in a run folder. No model is called."""
+    from doceval.reports.confidence import confidence_lines
+    from doceval.reports.layout import visible
     from doceval.reports.words import losses
 
     evaluation = doceval.evaluate(results, **given)
@@ -80,6 +84,10 @@ def evaluate(results: Path, **given: Any) -> None:
     units = evaluation.summary["units"]
     if failed := units["network_error"] + units["content_error"]:
         warn(f"{failed:,} units failed to get an answer, and count as wrong.")
+    for result in evaluation.results if given["target_precision"] else ():
+        say(
+            (visible(f"{result.extractor_name}: {line}", 500) for line in confidence_lines(result.confidence)), err=True
+        )
     say(str((given["output"] / "summary.md").resolve()))
     say_failed_gates(evaluation.results)
     raise SystemExit(int(not evaluation.passed))

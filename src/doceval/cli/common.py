@@ -136,6 +136,9 @@ parser_option = click.option(
     "--parser", metavar="MODULE:FUNCTION", help="Your reader of replies, called as f(text). Default: find the JSON."
 )
 prediction_option = click.option("--prediction-key", metavar="A.B", help="Where each row has its prediction.")
+precision_option = click.option(
+    "--target-precision", type=float, metavar="SHARE", help="Find what can skip review at this precision, such as 0.99."
+)
 missing_option = click.option(
     "--allow-missing", is_flag=True, help="Let a gate pass though labelled documents were left out."
 )

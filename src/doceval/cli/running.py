@@ -16,6 +16,7 @@ from doceval.cli.common import (
     machine_report_options,
     options,
     parser_option,
+    precision_option,
     reading_options,
 )  # fmt: skip
 
@@ -54,6 +55,7 @@ def _calling_options(retries: int) -> Callable[[F], F]:
 @click.option("--run-dir", type=PATH, help="Where answers are saved; name it again to resume.")
 @reading_options
 @parser_option
+@precision_option
 @click.option("--output", type=PATH, help="The Markdown report. Default: eval-report-<run id>.md.")
 @machine_report_options
 @gate_option

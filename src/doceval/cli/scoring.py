@@ -16,6 +16,7 @@ from doceval.cli.common import (
     machine_report_options,
     missing_option,
     parser_option,
+    precision_option,
     prediction_option,
     reading_options,
     say,
@@ -36,6 +37,7 @@ def _say_reports(given: dict[str, Any]) -> None:
 @click.option("--name", help="The run's name in reports. Default: that of the predictions.")
 @reading_options
 @parser_option
+@precision_option
 @click.option("--output", type=PATH, help="Write the Markdown report here.")
 @machine_report_options
 @gate_option
@@ -55,6 +57,7 @@ def score(docs: Path | None, **given: Any) -> None:
 @data_options
 @reading_options
 @parser_option
+@precision_option
 @click.option(
     "--fail-on-regression",
     is_flag=True,
@@ -97,6 +100,7 @@ def runs(as_json: bool) -> None:
 @data_options
 @reading_options
 @parser_option
+@precision_option
 @prediction_option
 @click.option("--port", type=click.IntRange(0, 65535), default=0, help="Default: any that is free.")
 @click.option("--no-open", is_flag=True, help="Only print the address.")

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import KW_ONLY, dataclass, field
 from typing import Any
 
+from doceval.core.confidence import Confidence
 from doceval.core.figures import Interval, percent, span
 from doceval.core.notebooks import notebook_table
 from doceval.core.scorecard import DocResult, verdict_row
@@ -133,6 +134,8 @@ class RunResult:
     documents_needing_ocr: int = 0
     suspect_label_count: int = 0
     suspect_labels: list[SuspectLabel] = field(default_factory=list)
+    # None unless its values came with confidences, or a target precision was given.
+    confidence: Confidence | None = None
     unscored_keys: dict[str, int] = field(default_factory=dict)
     # How many replies could not be read, by the reason.
     unreadable_reasons: dict[str, int] = field(default_factory=dict)

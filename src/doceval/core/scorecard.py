@@ -127,6 +127,7 @@ class DocResult:
     quotes: list[Quote] = field(default_factory=list)
     # For a model's reply.
     check: ReplyCheck | None = None
+    has_confidences: bool = False
 
     def __repr__(self) -> str:
         return f"DocResult({self.filename!r}, {self.fields_correct}/{self.fields_total} fields correct)"

@@ -11,6 +11,7 @@ from doceval.core.results import Findings, PastRun, RunResult
 from doceval.core.scorecard import DocResult
 from doceval.core.verdict import MEANINGS
 from doceval.reports import words
+from doceval.reports.confidence import confidence_lines
 from doceval.reports.layout import text_table, visible
 
 _LISTED = 5
@@ -68,6 +69,8 @@ def _one_run(result: RunResult) -> Iterator[str]:
         for cause in dict.fromkeys(fix.cause for fix in fixes):
             yield f"  {cause}: {MEANINGS[cause]}. {words.remedy(cause)}".rstrip()
         yield ""
+    if lines := list(confidence_lines(result.confidence)):
+        yield from ("What can skip review:", *(f"  {line}" for line in lines), "")
     yield from _suspects(result, _LISTED)
 
 
@@ -84,6 +87,13 @@ def comparison_summary(comparison: Comparison, with_values: bool = True) -> Iter
         yield from (*(f"  {step}" for step in steps), "")
     for change in comparison.changes if with_values else ():
         yield from _change(change, is_alone=len(comparison.changes) == 1)
+    for result in comparison.results:
+        if lines := list(confidence_lines(result.confidence)):
+            yield from (
+                visible(f"What can skip review in {result.extractor_name}:"),
+                *(f"  {one}" for one in lines),
+                "",
+            )
     yield from _suspects(comparison, 2 * _LISTED)
 
 

@@ -23,7 +23,7 @@ from doceval.reports.files import replacing
 
 # Decimal places, by key. Any other figure gets four.
 _PLACES = {"total_cost_usd": 6, "avg_cost_per_doc_usd": 6, "difference": 6, "points": 2}
-_UNROUNDED = ("p_value", "adjusted_p_value", "reply_metrics", "record")
+_UNROUNDED = ("p_value", "adjusted_p_value", "reply_metrics", "record", "confidence")
 
 
 class _Field(msgspec.Struct, gc=False):
@@ -108,6 +108,8 @@ def _relative(path: str, folder: Path) -> str:
 def comparison_object(comparison: Comparison) -> Object:
     keys: Object = _rounded(msgspec.to_builtins(replace(comparison, results=[])))
     del keys["results"]
+    if confidences := {run.extractor_name: run.confidence for run in comparison.results if run.confidence}:
+        keys["confidence"] = msgspec.to_builtins(confidences)
     return keys
 
 

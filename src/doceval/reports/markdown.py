@@ -7,6 +7,7 @@ from doceval.core.figures import dollars, percent, span
 from doceval.core.results import RunResult
 from doceval.core.verdict import MEANINGS
 from doceval.reports import words
+from doceval.reports.confidence import calibration_table, confidence_lines
 from doceval.reports.layout import code, markdown_table, named_table, prose, section
 
 _MOST_MISMATCHES, _MOST_ERRORS = 20, 1000
@@ -33,6 +34,9 @@ def comparison_report(comparison: Comparison) -> str:
     lines += [f"{prose(note, 1000)}\n" for note in comparison.notes]
     lines += named_table(words.ranking_table(comparison))
     lines += [f"- {prose(step)}" for step in steps] + [""] * bool(steps)
+    for result in comparison.results:
+        if said := " ".join(confidence_lines(result.confidence)):
+            lines += [f"{code(result.extractor_name)}: {prose(said, 1000)}", ""]
     for change in comparison.changes:
         part = list(_change(change, is_alone=len(comparison.changes) == 1))
         if sum(map(len, lines + part)) > _LONGEST_COMMENT:
@@ -102,6 +106,11 @@ def _run(result: RunResult) -> Iterator[str]:
         for fix in result.fix_first[:10]
     )
     yield from section("## Fix First", _table(["Field", "Cause", "Wrong", "Points lost"], fixes, left=2))
+    if found := result.confidence:
+        lines = [f"{prose(line, 500)}\n" for line in confidence_lines(found)]
+        yield from section(
+            "## What Can Skip Review", lines + (named_table(calibration_table(found)) if found.source else [])
+        )
     wrong = result.fields_total - result.fields_correct
     modes = (
         [mode, str(count), percent(count / wrong, 0), MEANINGS[mode]] for mode, count in result.failure_modes.items()

@@ -14,6 +14,7 @@ from doceval.core.usercode import import_named, import_own
 from doceval.core.verdict import Verdict
 from doceval.datasets.rows import RowKeys, is_path
 from doceval.reports.words import losses, regressions, unread
+from doceval.runs.confidence import add_agreement
 from doceval.runs.evaluating import score_record
 from doceval.runs.history import open_run
 from doceval.runs.placing import Shelf
@@ -38,6 +39,7 @@ def compare_results(
 
     pairs = [(0, at) for at in range(1, len(results))] if gated is None else gated
     comparison = compare(results, project.ids, pairs, agree)
+    add_agreement(project, results)
     if project.corrections:
         project.corrections.drop_settled(comparison)
     return comparison

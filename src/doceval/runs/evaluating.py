@@ -11,6 +11,7 @@ from doceval.core.spool import Spool
 from doceval.core.units import FUNCTION_ADAPTER, NO_RESULT, Answer, Case, RunInfo
 from doceval.datasets.cases import NO_DOCUMENT, NO_LABEL
 from doceval.outputs.parsers import Parser, find_parser, recall_parser
+from doceval.runs.confidence import own_confidence
 from doceval.runs.grading import grade, unscored
 from doceval.runs.placing import Placer, Placing, Shelf
 from doceval.runs.project import Project
@@ -36,7 +37,7 @@ class Scoring:
         self._are_replies, self._repeats = info.variant.adapter != FUNCTION_ADAPTER, len(info.repeats)
         self._units: Spool[DocResult] = Spool(DocResult, length=len(project) * self._repeats, megabytes=96)
         self._parser, self._placing = parser, Placing(project, shelf)
-        self._added, self._early = 0, set[int]()
+        self._added, self._early, self._has_confidences = 0, set[int](), False
         self.totals = Totals(with_replies or self._are_replies)
 
     def add(self, position: int, case: Case, answers: Sequence[Answer], data: bytes | None = None) -> list[DocResult]:
@@ -48,6 +49,7 @@ class Scoring:
             units = [unscored(case, answer) for answer in answers]
         for at, unit in enumerate(units, position * self._repeats):
             self._units.put(at, unit)
+            self._has_confidences |= unit.has_confidences
         self._early.add(position)
         while self._added in self._early:
             start = self._added * self._repeats
@@ -60,6 +62,8 @@ class Scoring:
         result = self.totals.result(self._info, self._units.simplest(), unpaired)
         result.rules, result.rules_digest = self._project.rules
         self._placing.report(result)
+        if self._with_labels:
+            result.confidence = own_confidence(self._project, result, self._has_confidences)
         if self._project.corrections:
             self._project.corrections.drop_settled(result)
         result.notes = list(self._project.notes)

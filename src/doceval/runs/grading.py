@@ -63,6 +63,7 @@ def grade(
             if case.accepted and (label := _with_accepted(matcher, case, card)) is not case.label:
                 card, opened = score_response(matcher, label, response, parser)
         unit = _unit(case, answer, card)
+        unit.has_confidences = bool(opened.claims) and any(one.confidence is not None for one in card.fields)
         units.append(unit)
         if unit.fields_correct < unit.fields_total:
             placer.place(card)

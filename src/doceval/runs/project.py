@@ -46,11 +46,14 @@ class Inputs:
     keys: RowKeys = RowKeys()  # noqa: RUF009
     # Its name, from `name_parser`.
     parser: str | None = None
+    target_precision: float | None = None
     import_function: Callable[[str, str], Any] = import_named
 
     def __post_init__(self) -> None:
         if self.date_order not in (None, *DATE_ORDERS) or self.decimal not in (None, *DECIMAL_MARKS):
             raise InputError(f"date_order must be one of {DATE_ORDERS}, and decimal one of {DECIMAL_MARKS}")
+        if self.target_precision is not None and not 0 < self.target_precision < 1:
+            raise InputError("the target precision must be a share between 0 and 1, such as 0.99")
         if self.encoding is not None:
             find_encoding(self.encoding)
         if self.docs is not None and not is_path(self.docs):

@@ -1,14 +1,17 @@
 """The view of one run. Every figure links to the values or documents behind it."""
 
 import datetime as dt
+import math
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
+from doceval.core.confidence import Confidence
 from doceval.core.figures import dollars, percent, seconds
 from doceval.core.results import RunResult, SuspectLabel
 from doceval.core.units import Object
 from doceval.core.verdict import MEANINGS
 from doceval.reports import words
+from doceval.reports.confidence import calibration_table, confidence_lines
 from doceval.views.parts import axis, counted, diff, figure, link, meaning
 from doceval.views.scored import failure_reason
 
@@ -83,6 +86,7 @@ def run_view(result: RunResult) -> Object:
             for reason, count in failures.most_common()
         ],
         "facts": [{"name": name, "text": text, "link": target} for name, text, target in _facts(result)],
+        "confidence": result.confidence and _confidence(result.confidence),
         "suspects": suspects_view(result.suspect_labels),
         "unpaired": [{"name": one["filename"], "text": one["error"]} for one in words.unpaired(result)],
         "rules": result.rules,
@@ -94,6 +98,25 @@ def run_view(result: RunResult) -> Object:
             "documents": {"Any outcome": [(tag, tag) for tag in ("with mistakes", "all right", "failed")]},
         },
     }
+
+
+def _confidence(found: Confidence) -> Object:
+    view: Object = {"lines": list(confidence_lines(found))}
+    if found.curve:
+        bottom = min(
+            math.floor(20 * min(found.target_precision or 1, *(one.precision for one in found.curve))) / 20, 0.95
+        )
+        view["curve"] = {
+            "marks": [
+                {"x": one.accepted_share, "y": one.precision, "isChosen": one.threshold == found.threshold}
+                for one in found.curve
+            ],
+            "levels": [(share, f"{100 * share:.3g}%") for share in (bottom, (bottom + 1) / 2, 1)],
+            "ticks": [(share, percent(share, 0)) for share in (0, 0.25, 0.5, 0.75, 1)],
+            "target": found.target_precision,
+        }
+        view["fields"] = calibration_table(found)
+    return view
 
 
 def _row(name: str, detail: str, accuracy: Object, tag: str) -> Object:

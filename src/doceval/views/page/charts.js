@@ -46,11 +46,38 @@ export function intervals({ axis, rows }, hrefOf, step) {
   return [h("div", { class: "row scale", "aria-hidden": "true" }, h("span"), ticks, h("span")), some(rows, draw, step)];
 }
 
+const x = (part) => 58 + 322 * part;
+const heights = (levels) => (level) => 206 - (180 * (level - levels[0][0])) / (levels.at(-1)[0] - levels[0][0]);
+const grid = (levels, ticks, y) => [
+  levels.map(([level, text]) => [
+    drawn("line", { class: "grid", x1: x(0), x2: x(1), y1: y(level), y2: y(level) }),
+    drawn("text", { x: 44, y: y(level) + 4, "text-anchor": "end" }, text),
+  ]),
+  ticks.map(([part, text]) => drawn("text", { x: x(part), y: 236, "text-anchor": "middle" }, text)),
+];
+
+export function precisionCurve({ marks, levels, ticks, target }) {
+  const [title, y] = ["Precision against the share of fields accepted", heights(levels)];
+  const picture = drawn(
+    "svg",
+    { viewBox: "0 0 410 244", role: "img", "aria-label": title },
+    grid(levels, ticks, y),
+    target && [
+      drawn("line", { class: "target", x1: x(0), x2: x(1), y1: y(target), y2: y(target) }),
+      drawn("text", { x: x(0), y: y(target) + 13 }, "target"),
+    ],
+    drawn("polyline", { class: "reach", points: marks.map((mark) => `${x(mark.x)},${y(mark.y)}`).join(" ") }),
+    marks.map((mark) => [
+      drawn("circle", { class: "point", cx: x(mark.x), cy: y(mark.y), r: mark.isChosen ? 5 : 1.5 }),
+      mark.isChosen && drawn("text", { x: x(mark.x), y: y(mark.y) + 16, "text-anchor": "end" }, "threshold"),
+    ]),
+  );
+  return h("figure", { class: "curve" }, h("figcaption", { class: "soft" }, title), picture);
+}
+
 // Each mark carries its run's number. One that would hide another steps aside, on a line to its true place.
 export function scatter({ title, marks, ticks, levels }, hrefOf) {
-  const [bottom, top] = [levels[0][0], levels.at(-1)[0]];
-  const x = (part) => 58 + 322 * part;
-  const y = (accuracy) => 206 - (180 * (accuracy - bottom)) / (top - bottom);
+  const y = heights(levels);
   const taken = [];
   const placed = marks.map((mark) => {
     const at = { x: x(mark.x), y: y(mark.accuracy.at) };
@@ -63,11 +90,7 @@ export function scatter({ title, marks, ticks, levels }, hrefOf) {
   const picture = drawn(
     "svg",
     { viewBox: "0 0 410 244", role: "group", "aria-label": title },
-    levels.map(([level, text]) => [
-      drawn("line", { class: "grid", x1: 58, x2: 380, y1: y(level), y2: y(level) }),
-      drawn("text", { x: 44, y: y(level) + 4, "text-anchor": "end" }, text),
-    ]),
-    ticks.map(([part, text]) => drawn("text", { x: x(part), y: 236, "text-anchor": "middle" }, text)),
+    grid(levels, ticks, y),
     placed.map(({ mark, at, label }) => [
       drawn("path", { class: "reach", d: `M${x(mark.to)} ${at.y}H${at.x}L${label.x} ${label.y}` }),
       drawn("circle", { class: "point", cx: at.x, cy: at.y, r: 2.5 }),

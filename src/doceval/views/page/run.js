@@ -1,7 +1,7 @@
 // One run: what to fix first, and every figure with a link to what lies behind it.
 
 import { address, linked } from "./address.js";
-import { bar, chartRow, intervals } from "./charts.js";
+import { bar, chartRow, intervals, precisionCurve } from "./charts.js";
 import { folded, h, marked, note, section, soft, some, table, tableRow, value } from "./dom.js";
 import { load } from "./home.js";
 
@@ -51,6 +51,7 @@ export async function runView(state, page) {
           ),
         run.slices.rows.length > 0 &&
           section("Slices", "Accuracy by the labels' metadata.", intervals(run.slices, href, 12)),
+        run.confidence && confidence(run.confidence),
         suspects(run.suspects, state),
       ),
       h(
@@ -72,6 +73,20 @@ export async function runView(state, page) {
       ),
     ),
   ];
+}
+
+function confidence({ lines, curve, fields: [headings, ...rows] = [] }) {
+  const byField = () =>
+    table(
+      headings,
+      h(
+        "tbody",
+        {},
+        rows.map((row) => tableRow(headings, row.map(value))),
+      ),
+    );
+  const said = lines.map((text) => h("p", {}, text));
+  return section("What can skip review", "", said, curve && [precisionCurve(curve), folded("By field", byField())]);
 }
 
 export function suspects(groups, { runs, run }) {
