@@ -24,7 +24,8 @@ class Spool(Sequence[T]):
         self._items: list[Any] = [None] * length
         self._starts, self._sizes = array("q", [0]) * length, array("q", [0]) * length
         self._file: IO[bytes] | None = None
-        self._end = 0
+        # Asking the file where it stands would cost a system call for each item.
+        self._end, self._is_at_end = 0, True
         for item in items:
             self.append(item)
 
@@ -36,8 +37,9 @@ class Spool(Sequence[T]):
 
     def put(self, index: int, item: T) -> None:
         if self._file:
-            if self._file.tell() != self._end:
+            if not self._is_at_end:
                 self._file.seek(self._end)
+                self._is_at_end = True
             self._starts[index], self._sizes[index] = self._end, self._file.write(encode(item))
             self._end += self._sizes[index]
             return
@@ -67,6 +69,7 @@ class Spool(Sequence[T]):
         if isinstance(index, slice):
             return [self[at] for at in range(len(self))[index]]
         self._file.seek(self._starts[index])
+        self._is_at_end = False
         return self._decode(self._file.read(self._sizes[index]))
 
     def __iter__(self) -> Iterator[T]:

@@ -165,6 +165,7 @@ class _Collector:
             content = Content(None)
             try:
                 source_hash = sha256(data := source_bytes(case))
+                run.project.encodings.see(case, data)
                 content = job.render(case, data)
             except InputError as error:
                 problem = str(error)

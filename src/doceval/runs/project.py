@@ -24,7 +24,7 @@ from doceval.schemas import load_schema
 from doceval.scoring.columns import Columns
 from doceval.scoring.conventions import Conventions
 from doceval.scoring.matching import Matcher
-from doceval.sources.text import encoding_notes
+from doceval.sources.text import Encodings
 
 _MOST_STATEMENTS = 200
 _MOST_NAMED = 5
@@ -114,9 +114,13 @@ class Project:
         return [*corrected, *self.dataset.notes, *causes[:_MOST_NAMED], *more, *self.encoding_notes, *self.rule_notes]
 
     @cached_property
+    def encodings(self) -> Encodings:
+        return Encodings(self.inputs.encoding)
+
+    @cached_property
     def encoding_notes(self) -> list[str]:
         documents = self if self.inputs.docs is not None else ()
-        return [*self.dataset.encodings, *encoding_notes(documents, self.inputs.encoding)]
+        return [*self.dataset.encodings, *self.encodings.notes(documents)]
 
     @cached_property
     def rule_notes(self) -> list[str]:

@@ -42,15 +42,24 @@ def document_text(data: bytes, path: str, encoding: str | None = None) -> str:
     return _text(data, path, Decoder(encoding))
 
 
-def encoding_notes(cases: Iterable[Case], encoding: str | None) -> list[str]:
+class Encodings:
     """Which text documents are not UTF-8."""
-    decoder = Decoder(encoding)
-    for case in cases:
-        if case.path and is_text(case):
+
+    def __init__(self, encoding: str | None) -> None:
+        self._decoder, self._seen = Decoder(encoding), set[str]()
+
+    def see(self, case: Case, data: bytes | None = None) -> None:
+        """`data` is the document, if it has been read."""
+        if case.path and case.path not in self._seen and is_text(case):
+            self._seen.add(case.path)
             # A document that can't be read fails its own unit.
             with suppress(InputError):
-                _text(read_bytes(case.path), case.path, decoder)
-    return decoder.notes
+                _text(data or read_bytes(case.path), case.path, self._decoder)
+
+    def notes(self, cases: Iterable[Case]) -> list[str]:
+        for case in cases:
+            self.see(case)
+        return self._decoder.notes
 
 
 def _text(data: bytes, path: str, decoder: Decoder) -> str:
