@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from doceval.api.comparing import list_runs as list_runs
     from doceval.api.labels import export_labels as export_labels
     from doceval.api.predictions import score_predictions as score_predictions
+    from doceval.api.reviewing import Review as Review
     from doceval.api.running import run as run
     from doceval.api.running import run_eval as run_eval
     from doceval.api.scoring import Scorer as Scorer
@@ -46,6 +47,7 @@ _MODULES = {
     "api.comparing": "compare_runs list_runs",
     "api.labels": "export_labels",
     "api.predictions": "score_predictions",
+    "api.reviewing": "Review",
     "api.running": "run run_eval",
     "api.scoring": "Scorer score",
     "api.viewing": "read_mistakes view",

@@ -129,6 +129,7 @@ def run_and_report(given: dict[str, Any]) -> int:
             say(visible(f"{result.extractor_name}: {counts}."))
         _say_notes(evaluation)
         say("There are no labels, so nothing was scored. Once there are, use: doceval compare RUN RUN --labels LABELS")
+        say("To judge runs with few labels, or to make labels, use: doceval view")
         if not evaluation.passed and not evaluation.stop_reason:
             _warn_of_failures(evaluation)
     say_paths({"Report": markdown, "JSON": given["json_out"], "HTML": given["html_out"], "Saved": evaluation.run_dir})

@@ -117,6 +117,12 @@ def path_text(path: FieldPath) -> str:
     return "".join(f"[{part}]" if type(part) is int else f".{part}" for part in path)[1:]
 
 
+def row_of(path: FieldPath) -> FieldPath:
+    """The path of a cell's innermost row, which is () outside tables."""
+    ends = [at + 1 for at, part in enumerate(path) if type(part) is int]
+    return path[: ends[-1]] if ends else ()
+
+
 def show(value: Any) -> str:
     """A value as reports give it."""
     kind = type(value)

@@ -17,7 +17,7 @@ from doceval.core.rules import Schema, fold_name
 from doceval.core.spool import Spool
 from doceval.core.units import Case, Object
 from doceval.datasets.documents import Documents
-from doceval.datasets.entries import Entries
+from doceval.datasets.entries import Entries, Entry
 from doceval.datasets.keys import RowKeys, label_in
 from doceval.datasets.names import identify
 from doceval.datasets.rows import NO_KEYS, PARQUET, Ids, is_path, rows_of, split_metadata, take, take_group
@@ -43,6 +43,8 @@ class Dataset:
     encodings: list[str] = field(default_factory=list)
     # The place of each label that contradicts the document with its stem, and how.
     contradictions: list[tuple[str, str]] = field(default_factory=list)
+    # How many of the labels come from a review.
+    audited: int = 0
     is_texts: bool = False
     has_labels: bool = True
 
@@ -68,6 +70,7 @@ def load_documents(
     encoding: str | None = None,
     apart: Sequence[str] = (),
     keys: RowKeys = NO_KEYS,
+    audited: Sequence[Entry] = (),
 ) -> Dataset:
     """Pair labels with documents. Unless `need_documents`, a label without its document is still a case.
 
@@ -76,7 +79,7 @@ def load_documents(
     if docs is not None and not docs.is_dir():
         raise InputError(f"{docs}: no such folder of documents")
     others = [*apart, *([str(docs)] if docs else [])]
-    entries = None if labels is None else Entries(labels, "labels", encoding, others, keys)
+    entries = None if labels is None else Entries(labels, "labels", encoding, others, keys, audited)
     files = entries.files if entries else []
     documents = Documents(docs, files, apart)
     partners, causes = documents.pair(entries.names, entries.where) if entries else ([], {})

@@ -14,7 +14,7 @@ from doceval.core.jsontext import encode
 from doceval.core.rules import fold_name
 from doceval.core.units import Case, Object
 from doceval.core.verdict import FieldPath, path_text
-from doceval.datasets.decisions import Action, Decision, Row, new_decision
+from doceval.datasets.decisions import REVIEW_ACTIONS, Action, Decision, Row, fits_document, new_decision
 
 _Path = Sequence[str | Row]
 
@@ -36,9 +36,9 @@ class CorrectedLabel:
         self.applied: list[Decision] = []
         # Each with its line and the reason.
         self.lapsed: list[tuple[int, Decision, str]] = []
-        for line, decision in decisions:
+        for line, decision in (one for one in decisions if one[1].action not in REVIEW_ACTIONS):
             try:
-                if document_hash and decision.document_hash not in ("", document_hash):
+                if not fits_document(decision, document_hash):
                     raise _LapseError("the document has changed")
                 self._apply(decision)
                 self.applied.append(decision)
@@ -87,15 +87,15 @@ class CorrectedLabel:
     def _name_rows(self, value: Any) -> None:
         """A row is named for its content in the label file, and a table likewise."""
         if type(value) is list:
-            self._names[id(value)], seen = (_digest(value), value), Counter[str]()
+            self._names[id(value)], seen = (digest(value), value), Counter[str]()
             for row in (item for item in value if type(item) is dict):
-                seen[digest := _digest(row)] += 1
-                self._names[id(row)] = f"{digest}.{seen[digest]}", row
+                seen[name := digest(row)] += 1
+                self._names[id(row)] = f"{name}.{seen[name]}", row
         for item in value.values() if type(value) is dict else value if type(value) is list else ():
             self._name_rows(item)
 
     def _table_name(self, rows: Any) -> str:
-        return self._names[id(rows)][0] if type(rows) is list else _digest(rows)
+        return self._names[id(rows)][0] if type(rows) is list else digest(rows)
 
     def _position(self, rows: Any, row: Row) -> int:
         wanted = self._aliases.get(row.row, row.row)
@@ -123,7 +123,7 @@ class CorrectedLabel:
             return self._change_table(decision)
         record, key, _ = self._find(decision.path)
         fitting = (decision.was, decision.value) if decision.action == "set" else (decision.was,)
-        if _digest(record.get(key)) not in map(_digest, fitting):
+        if digest(record.get(key)) not in map(digest, fitting):
             raise _LapseError("the label has changed")
         if decision.action == "set":
             record[key] = deepcopy(decision.value)
@@ -152,18 +152,22 @@ class CorrectedLabel:
             self._names[id(added)] = decision.id, added
 
 
-def with_value(label: Object, path: FieldPath, value: Any) -> Object:
-    """A copy of the label with one cell changed."""
-    record = label = deepcopy(label)
-    names: list[str] = []
-    for part in path:
-        if isinstance(part, int):
-            holder, key = _slot(record, names)
-            record, names = holder[key][part], []
-        else:
-            names.append(part)
-    holder, key = _slot(record, names)
-    holder[key] = value
+def with_values(label: Object, values: Iterable[tuple[FieldPath, Any]]) -> Object:
+    """A copy of the label with some cells changed. Rows are added as they are needed."""
+    label = deepcopy(label)
+    for path, value in values:
+        record, names = label, list[str]()
+        for part in path:
+            if isinstance(part, int):
+                holder, key = _slot(record, names)
+                rows = holder[key] = holder[key] if type(holder.get(key)) is list else []
+                rows += [{} for _ in range(part + 1 - len(rows))]
+                rows[part] = rows[part] if type(rows[part]) is dict else {"*": rows[part]}
+                record, names = rows[part], []
+            else:
+                names.append(part)
+        holder, key = _slot(record, names)
+        holder[key] = value
     return label
 
 
@@ -185,7 +189,7 @@ def _alike(rows: Any, row: Object) -> list[Object]:
     return [one for one in rows if _canonical(one) == _canonical(row)] if type(rows) is list else []
 
 
-def _digest(value: Any) -> str:
+def digest(value: Any) -> str:
     return sha256(encode(_canonical(value)))[:12]
 
 

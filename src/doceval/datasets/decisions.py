@@ -18,7 +18,9 @@ from doceval.core.jsontext import encode, own_decoder, scrub
 _FORMAT = 1
 _GIT_MARKS = (b"<<<<<<<", b"|||||||", b"=======", b">>>>>>>")
 
-Action = Literal["confirm", "set", "accept", "add_row", "remove_row", "undo"]
+Action = Literal["confirm", "set", "accept", "add_row", "remove_row", "undo", "settle", "label"]
+# Of a review that starts with no labels: the values of a draft's disputed cells, and a whole label that was audited.
+REVIEW_ACTIONS = ("settle", "label")
 
 
 class Row(Struct, frozen=True):
@@ -45,6 +47,10 @@ class Decision(Struct, kw_only=True, omit_defaults=True):
     # For a row that is added or removed: a digest of its table in the label file.
     table: str = ""
     undoes: str = ""
+
+
+def fits_document(decision: Decision, document_hash: str) -> bool:
+    return not document_hash or decision.document_hash in ("", document_hash)
 
 
 def user_name() -> str:
@@ -90,6 +96,11 @@ class ReviewFile:
             if decision.id not in undone and decision.action != "undo":
                 standing.setdefault(decision.document, []).append((number, decision))
         return standing
+
+    def labels(self) -> dict[str, Decision]:
+        """The last audit of each document. A draft that nobody audited is no label."""
+        audits = (one for found in self.read().values() for _, one in found if one.action == "label")
+        return {one.document: one for one in audits if type(one.value) is dict}
 
     def append(self, decision: Decision) -> None:
         """It is on disk when this returns."""

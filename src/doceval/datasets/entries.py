@@ -1,7 +1,7 @@
 """Read labels or predictions, in any of their forms."""
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -15,7 +15,7 @@ from doceval.core.spool import Spool
 from doceval.core.units import Object
 from doceval.datasets.keys import RowKeys, label_in, prediction_in
 from doceval.datasets.labelstudio import is_task, task_fields, task_file
-from doceval.datasets.names import identify
+from doceval.datasets.names import identify, pair_names
 from doceval.datasets.rows import NO_KEYS, ROW_FILES, Ids, as_row, is_path, rows_of, split_metadata
 from doceval.datasets.tables import TABLES
 
@@ -33,8 +33,15 @@ class Entries:
     """Labels or predictions: a folder of JSON files, or rows that each name their document."""
 
     def __init__(
-        self, source: Any, role: str, encoding: str | None = None, apart: Iterable[str] = (), keys: RowKeys = NO_KEYS
+        self,
+        source: Any,
+        role: str,
+        encoding: str | None = None,
+        apart: Iterable[str] = (),
+        keys: RowKeys = NO_KEYS,
+        audited: Sequence[Entry] = (),
     ) -> None:
+        """The `audited` labels stand where the source has none, and then it need not exist."""
         self._decoder, self._apart, self._keys, self._ids = Decoder(encoding), apart, keys, Ids("filename", keys)
         self._role, self._key = role, keys.label if role == "labels" else keys.prediction
         self.place = os.fspath(source) if is_path(source) else f"the {role}"
@@ -45,12 +52,18 @@ class Entries:
         # The first row that is taken whole, and the first that is not.
         self._forms: dict[bool, str] = {}
         passed = 0
-        for position, (name, where, row) in enumerate(self._read(source), 1):
+        rows = () if audited and not os.path.exists(source) else self._read(source)
+        for position, (name, where, row) in enumerate(rows, 1):
             if entry := self._entry(name, position, scrub(where), row):
                 self.names.append(entry.name)
                 self.entries.append(entry)
             else:
                 passed += 1
+        if audited:
+            taken = pair_names([entry.name for entry in audited], self.names, str, self.where)
+            for entry in (entry for entry, partner in zip(audited, taken, strict=True) if partner is None):
+                self.names.append(entry.name)
+                self.entries.append(entry)
         if not self.names:
             raise InputError(f"{self.place}: no {role} found" + f" under {self._key!r}" * bool(self._key))
         self.ids = identify(self.names, self.where)

@@ -18,7 +18,7 @@ from doceval.runs.confidence import add_agreement
 from doceval.runs.evaluating import score_record
 from doceval.runs.history import open_run
 from doceval.runs.placing import Shelf
-from doceval.runs.project import Inputs, Project, SchemasById, load_project, project_of
+from doceval.runs.project import Inputs, Project, SchemasById, is_input, load_project, project_of
 from doceval.runs.record import RunRecord
 from doceval.runs.sharedkeys import require_shared_keys
 from doceval.sources.ocr import has_ocr
@@ -93,7 +93,7 @@ def choose_project(records: Sequence[RunRecord], given: Inputs) -> tuple[Project
     """The labels and rules that are given, or else those of the newest run that has labels. Says which they are."""
     labelled = [record for record in records if record.labels or _label_file(record)]
     newest = max(reversed(labelled), key=lambda record: record.info.time, default=None)
-    inputs = _with_rules_of(newest, given) if newest else given
+    inputs = with_rules_of(newest, given) if newest else given
     if given.labels is not None or given.dataset is not None:
         named = given.dataset if given.labels is None else given.labels
         inputs = replace(inputs, docs=given.docs) if given.dataset is not None else inputs
@@ -117,14 +117,15 @@ def _nearest(path: str) -> str:
 
 
 def _label_file(record: RunRecord) -> str | None:
-    return _existing(record.info.paths.labels or record.info.paths.dataset)
+    path = record.info.paths.labels
+    return path if is_input(path) else _existing(record.info.paths.dataset)
 
 
 def _existing(path: str | None) -> str | None:
     return path if path and (os.path.isfile(path) or os.path.isdir(path)) else None
 
 
-def _with_rules_of(record: RunRecord, given: Inputs) -> Inputs:
+def with_rules_of(record: RunRecord, given: Inputs) -> Inputs:
     """A file that is still there counts as it is now. For one that is gone, the record has a copy."""
     info = record.info
     inputs = replace(

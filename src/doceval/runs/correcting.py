@@ -1,19 +1,36 @@
 """A dataset with its review file applied."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Protocol
 
 from doceval.core.results import Finding, SuspectLabel
 from doceval.core.units import Case
 from doceval.datasets.cases import Dataset
 from doceval.datasets.corrections import CorrectedLabel
-from doceval.datasets.decisions import Decision, ReviewFile
+from doceval.datasets.decisions import REVIEW_ACTIONS, Decision, ReviewFile, fits_document
+from doceval.datasets.entries import Entry
 from doceval.sources.text import source_hash
 
 
 class _HasSuspects(Protocol):
     suspect_labels: list[SuspectLabel]
     suspect_label_count: int
+
+
+def with_audits(load: Callable[..., Dataset], file: ReviewFile | None) -> Dataset:
+    """The labels, and those that were audited in a review, unless their documents have changed since."""
+    if not (file and (audits := file.labels())):
+        return load()
+    where = f"{file.path}"
+    entries = [Entry(name, where, one.value, {}) for name, one in audits.items()]
+    dataset = load(audited=entries)
+    own = [case for case in dataset.cases if case.where == where]
+    stale = {case.name for case in own if not fits_document(audits[case.name], source_hash(case))}
+    if stale:
+        dataset = load(audited=[entry for entry in entries if entry.name not in stale])
+        dataset.notes.append(f"{len(stale):,} audited labels in {where} lapsed, as their documents have changed.")
+    dataset.audited = len(own) - len(stale)
+    return dataset
 
 
 class Corrections:
@@ -40,15 +57,23 @@ class Corrections:
     @property
     def notes(self) -> list[str]:
         applied, lapsed = sum(len(label.applied) for label in self._labels.values()), len(list(self.findings()))
+        audited = [f"{self._dataset.audited:,} labels were audited in {self.file.path.name}."] * bool(
+            self._dataset.audited
+        )
         if not (applied or lapsed):
-            return []
+            return audited
         note = f"The labels are corrected by {applied:,} decision{'s' * (applied != 1)} in {self.file.path.name}."
-        return [note + f" {lapsed:,} more lapsed, which `doceval check` lists." * bool(lapsed)]
+        return [*audited, note + f" {lapsed:,} more lapsed, which `doceval check` lists." * bool(lapsed)]
 
     def findings(self) -> Iterator[Finding]:
         lapsed = [one for label in self._labels.values() for one in label.lapsed]
         reason = "the document is not in the dataset"
-        lapsed += [(line, decision, reason) for found in self._strays.values() for line, decision in found]
+        lapsed += [
+            (line, decision, reason)
+            for found in self._strays.values()
+            for line, decision in found
+            if decision.action not in REVIEW_ACTIONS
+        ]
         for line, one, reason in sorted(lapsed, key=lambda one: one[0]):
             message = f"{one.document}, {one.field}: {one.by}'s decision ({one.action}) is not applied, as {reason}"
             yield Finding("lapsed", False, f"{self.file.path}, line {line}", message)

@@ -6,7 +6,7 @@ from doceval.core.errors import LimitError
 from doceval.core.jsontext import decode_own
 from doceval.core.scorecard import DocResult, Scorecard
 from doceval.core.units import ANSWERED, UNREADABLE, Answer, Case, Object, Output, ReplyCheck
-from doceval.datasets.corrections import with_value
+from doceval.datasets.corrections import with_values
 from doceval.outputs.envelope import Opened, open_envelope
 from doceval.outputs.parsers import Parser
 from doceval.outputs.vendors import ResponseError
@@ -91,7 +91,7 @@ def _with_accepted(matcher: Matcher, case: Case, card: Scorecard) -> Object:
     label, wrong = case.label, {one.path: one for one in card.fields if not one.match and one.output_row is not None}
     for path, value in case.accepted:
         if path in wrong and matcher.is_right(matcher.columns.at(path), value, wrong[path].output):
-            label = with_value(label, path, value)
+            label = with_values(label, [(path, value)])
     return label
 
 

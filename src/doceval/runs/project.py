@@ -3,7 +3,7 @@
 import os
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
@@ -18,7 +18,7 @@ from doceval.datasets.cases import Dataset, load_documents, load_texts
 from doceval.datasets.decisions import ReviewFile
 from doceval.datasets.names import pair_names
 from doceval.datasets.rows import RowKeys, is_path
-from doceval.runs.correcting import Corrections
+from doceval.runs.correcting import Corrections, with_audits
 from doceval.runs.idle import idle_rules
 from doceval.schemas import load_schema
 from doceval.scoring.columns import Columns
@@ -71,9 +71,12 @@ class Inputs:
     @property
     def paths(self) -> InputPaths:
         given = self.docs, self.labels, self.dataset, self.schema
-        return InputPaths(
-            *(scrub(os.path.abspath(one)) if is_path(one) and os.path.exists(one) else None for one in given)
-        )
+        return InputPaths(*(scrub(os.path.abspath(one)) if is_input(one) else None for one in given))
+
+
+def is_input(source: Any) -> bool:
+    """Labels may be in their review file alone."""
+    return is_path(source) and (os.path.exists(source) or os.path.exists(ReviewFile(source).path))
 
 
 class SchemasById(dict[str, Object]):
@@ -200,9 +203,8 @@ def load_project(
             raise InputError(f"{dataset.where(0)}: 'reference' is missing or empty")
     elif inputs.dataset is None and has_files:
         apart = [os.fspath(one) for one in (inputs.schema, predictions) if is_path(one)] + beside
-        dataset = load_documents(
-            docs, labels, need_documents=need_documents, encoding=inputs.encoding, apart=apart, keys=inputs.keys
-        )
+        options: Object = {"need_documents": need_documents, "encoding": inputs.encoding, "apart": apart}
+        dataset = with_audits(partial(load_documents, docs, labels, keys=inputs.keys, **options), review)
     else:
         flags = " and ".join(["--docs"] * need_documents + ["--labels"] * need_labels)
         raise InputError(f"give either {flags}, or --dataset")

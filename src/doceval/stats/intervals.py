@@ -8,9 +8,9 @@ from doceval.core.figures import Interval
 # How many documents had each credit and number of labelled fields.
 Counts = Mapping[tuple[float, int], int]
 
-_Z_95 = 1.959964
+Z_95 = 1.959964
 # Fewer documents can't be trusted to show how much they vary.
-_FEWEST_FOR_SPREAD = 30
+FEWEST_FOR_SPREAD = 30
 
 
 def credit(right: int, labelled: int, invented: int) -> float:
@@ -24,9 +24,9 @@ def pooled(counts: Counts) -> tuple[float, int]:
     return earned, sum(size * number for (_, size), number in counts.items())
 
 
-def _t_95(degrees: int) -> float:
+def t_95(degrees: int) -> float:
     """Student's t by Wallace's transform, which is within 0.5% from 4 degrees of freedom and errs wide below."""
-    return math.sqrt(degrees * math.expm1((_Z_95 * (8 * degrees + 3) / (8 * degrees + 1)) ** 2 / degrees))
+    return math.sqrt(degrees * math.expm1((Z_95 * (8 * degrees + 3) / (8 * degrees + 1)) ** 2 / degrees))
 
 
 def _influence(correct: float, total: int, accuracy: float, all_total: int) -> float:
@@ -44,11 +44,11 @@ def accuracy_interval(counts: Counts) -> Interval:
     accuracy = correct / total
     # With no spread to measure, each document counts as one observation, less for uneven sizes.
     effective_size = total**2 / sum(size * size * number for (_, size), number in counts.items())
-    if documents >= _FEWEST_FOR_SPREAD and 0 < accuracy < 1:
-        variance = _variance(counts, documents, total, accuracy) * (_t_95(documents - 1) / _Z_95) ** 2
+    if documents >= FEWEST_FOR_SPREAD and 0 < accuracy < 1:
+        variance = _variance(counts, documents, total, accuracy) * (t_95(documents - 1) / Z_95) ** 2
         effective_size = min(accuracy * (1 - accuracy) / variance, total)
-    centre = (accuracy * effective_size + _Z_95**2 / 2) / (effective_size + _Z_95**2)
-    reach = _Z_95 * math.sqrt(centre * (1 - centre) / (effective_size + _Z_95**2))
+    centre = (accuracy * effective_size + Z_95**2 / 2) / (effective_size + Z_95**2)
+    reach = Z_95 * math.sqrt(centre * (1 - centre) / (effective_size + Z_95**2))
     return max(centre - reach, 0), min(centre + reach, 1)
 
 

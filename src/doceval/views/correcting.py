@@ -10,11 +10,10 @@ from doceval.core.files import sha256
 from doceval.core.jsontext import decode, encode, plain
 from doceval.core.scorecard import DocResult
 from doceval.core.units import Object
-from doceval.core.verdict import INVENTED_ROW, MISSING_ROW, FieldPath, Verdict, path_text, show
+from doceval.core.verdict import INVENTED_ROW, MISSING_ROW, FieldPath, Verdict, path_text, row_of, show
 from doceval.datasets.corrections import CorrectedLabel
 from doceval.datasets.decisions import Decision, new_decision, user_name
 from doceval.scoring.columns import is_table
-from doceval.views.document import row_of
 
 
 class Choice(Struct):
@@ -71,7 +70,7 @@ def decide(label: CorrectedLabel, unit: DocResult, choice: Choice) -> Decision:
         raise InputError("Choose a field in a row first.")
     if kind == "add_row":
         examples = _examples(unit, row)
-        typed = {name: _typed(text, examples.get(name)) for name, text in choice.typed.items()}
+        typed = {name: typed_value(text, examples.get(name)) for name, text in choice.typed.items()}
         if all(value is None for value in typed.values()):
             raise InputError("A row needs at least one value.")
         return label.decision("add_row", row[:-1], dict.fromkeys(examples) | typed)
@@ -83,7 +82,7 @@ def decide(label: CorrectedLabel, unit: DocResult, choice: Choice) -> Decision:
         return label.decision("confirm", verdict.path)
     if kind == "type":
         like = verdict.output if verdict.label is None else verdict.label
-        return label.decision("set", verdict.path, _typed(choice.typed.get(_name(verdict), ""), like))
+        return label.decision("set", verdict.path, typed_value(choice.typed.get(_name(verdict), ""), like))
     if verdict.match:
         raise InputError("This output is right already.")
     if verdict.output_row is None or type(verdict.output) is dict or is_table(verdict.output):
@@ -104,7 +103,7 @@ def _examples(unit: DocResult, row: FieldPath) -> Object:
     return examples
 
 
-def _typed(text: str, like: Any) -> Any:
+def typed_value(text: str, like: Any) -> Any:
     """It stays text unless the field holds numbers, booleans or lists, so that a code keeps its zeros."""
     if like is not None and type(like) is not str:
         with suppress(ValueError, LimitError):

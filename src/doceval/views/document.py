@@ -9,7 +9,7 @@ from doceval.core.figures import percent
 from doceval.core.jsontext import encode
 from doceval.core.scorecard import DocResult
 from doceval.core.units import FUNCTION_ADAPTER, Object, slice_names
-from doceval.core.verdict import INVENTED_ROW, MISSING_ROW, NO_ANSWER, FieldPath, Outcome, Verdict, path_text
+from doceval.core.verdict import INVENTED_ROW, MISSING_ROW, NO_ANSWER, FieldPath, Outcome, Verdict, path_text, row_of
 from doceval.reports.csvfiles import issue_words
 from doceval.views.parts import counted, diff, why
 from doceval.views.scored import Scored, failure_reason
@@ -44,11 +44,6 @@ def document_view(runs: Sequence[Scored], case_id: str) -> Object | None:
         "units": [_unit(run, unit, at, list(groups.values())) for at, (run, unit) in enumerate(units)],
         "groups": [group | {"fields": list(group["fields"].values())} for group in _by_table(list(groups.values()))],
     }
-
-
-def row_of(path: FieldPath) -> FieldPath:
-    ends = [at + 1 for at, part in enumerate(path) if type(part) is int]
-    return path[: ends[-1]] if ends else ()
 
 
 def _group(row: FieldPath) -> Object:

@@ -7,14 +7,16 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 from doceval.core.errors import InputError
 from doceval.core.figures import dollars, percent, seconds
 from doceval.core.files import PathLike
 from doceval.core.results import PastRun, RunResult
 from doceval.core.units import InputPaths, Object
+from doceval.datasets.cases import load_texts
 from doceval.datasets.decisions import ReviewFile
+from doceval.datasets.rows import is_path
 from doceval.runs.comparing import Lineup, choose_project, compare_records, tell_apart
 from doceval.runs.evaluating import score_record
 from doceval.runs.folder import open_to_read
@@ -23,6 +25,9 @@ from doceval.runs.project import Inputs
 from doceval.runs.record import RunRecord
 from doceval.views.group import Group
 from doceval.views.run import local_time
+
+if TYPE_CHECKING:
+    from doceval.views.review import ReviewPage
 
 _GROUPS_KEPT = 3
 
@@ -34,9 +39,10 @@ class Library:
         records = [record for source in sources for record in open_run(source, given.encoding, given.keys)]
         self._records = {str(number): record for number, record in enumerate(records, 1)}
         self._groups: dict[tuple[str, ...], tuple[Group, tuple[Any, ...]]] = {}
+        self._reviews: dict[tuple[str, ...], ReviewPage | None] = {}
         if self._records:
             # So that bad input is refused at once.
-            self.group(list(self._records))
+            _ = self.review(list(self._records)) or self.group(list(self._records))
 
     def runs_view(self) -> Object:
         """Reads no answers, so it is quick, and safe beside any other call."""
@@ -72,6 +78,36 @@ class Library:
             return found
         raise InputError(f"there is no run {key!r} here")
 
+    def review(self, keys: Sequence[str]) -> "ReviewPage | None":
+        """For runs that have no label file. Unless one is named, it is to be in the working folder."""
+        if tuple(keys) not in self._reviews:
+            self._reviews[tuple(keys)] = (
+                None if self._given.dataset is not None and self._given.labels is None else self._review(keys)
+            )
+        return self._reviews[tuple(keys)]
+
+    def _review(self, keys: Sequence[str]) -> "ReviewPage | None":
+        labels = self._given.labels
+        if labels is None and not self._records and all(self._past(key).accuracy is not None for key in keys):
+            return None
+        if labels is not None and (not is_path(labels) or os.path.exists(labels)):
+            return None
+        records = self._open(keys)
+        if labels is None:
+            paths = records[-1].info.paths
+            if any(one.labels or one.info.paths.labels for one in records) or not (
+                named := self._given.docs or paths.docs or paths.dataset
+            ):
+                return None
+            if paths.dataset and load_texts(paths.dataset, need_labels=False).has_labels:
+                return None
+            labels = f"{Path(named).resolve().stem}-labels.jsonl"
+        # Its statistics need numpy, which is slow to import.
+        from doceval.runs.reviewing import Queue
+        from doceval.views.review import ReviewPage
+
+        return ReviewPage(Queue(records, replace(self._given, labels=labels)))
+
     def group(self, keys: Sequence[str], check: Literal["", "inputs", "all"] = "") -> Group:
         """It is scored again if what is checked has changed: its answers, labels and rules, or its corrections too."""
         group, stamped = self._groups.pop(tuple(keys), (None, ()))
@@ -101,11 +137,15 @@ class Library:
         with open_to_read(Path(self._past(key).folder)) as folder:
             return folder.record(key)
 
-    def _score(self, keys: Sequence[str]) -> Group:
+    def _open(self, keys: Sequence[str]) -> list[RunRecord]:
         if not keys or max(Counter(keys).values()) > 1:
             raise InputError("choose each run once")
         records = list(map(self._record, keys))
         tell_apart(records, list(keys))
+        return records
+
+    def _score(self, keys: Sequence[str]) -> Group:
+        records = self._open(keys)
         project, whose = choose_project(records, self._given)
         if len(records) > 1:
             lineup = Lineup(records, [(0, at) for at in range(1, len(records))], [], [])

@@ -16,7 +16,7 @@ _MOST_TEXT, _EXCERPT = 100_000, 240
 _MOST_NEAR = 12
 # The share of a page that a crop shows above and below its marks.
 _CROP_MARGIN = 0.06
-# A role is "label", "output", or "both" for a right value.
+# A role is "label", "output", "both" for a right value, or "value" for one that is not judged yet.
 Marks = dict[str, Place]
 
 
@@ -91,7 +91,7 @@ def _crop(source: Source, page: int, top: float, bottom: float) -> str:
 
 
 def _first_page(marks: Marks) -> int:
-    return next((marks[role].page for role in ("label", "both", "output") if role in marks), 1)
+    return next((marks[role].page for role in ("label", "both", "value", "output") if role in marks), 1)
 
 
 def _elsewhere(marks: Marks, page: int) -> Object:

@@ -4,7 +4,9 @@ import threading
 from collections.abc import Callable
 from concurrent.futures import Future
 from queue import SimpleQueue
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
+
+import msgspec
 
 from doceval.core.errors import InputError
 from doceval.core.units import Object
@@ -14,7 +16,11 @@ from doceval.views.prompt import prompt_view
 from doceval.views.run import run_view
 from doceval.views.source import source_view
 
+if TYPE_CHECKING:
+    from doceval.views.review import ReviewPage
+
 _PATIENCE_SECONDS = 1.0
+_PAGE_WIDTH = 1400
 # A list stays as it is while a person works through it, and a document follows its own corrections.
 _CHECKS: dict[str, Literal["inputs", "all"]] = {"run": "all", "comparison": "all", "pair": "all", "document": "inputs"}
 _NO_DOCUMENTS = "The documents are not known. Start again with: doceval view --docs FOLDER"
@@ -71,15 +77,21 @@ class Routes:
             raise
         return view
 
-    def decide(self, query: Query, choice: Choice) -> Object:
+    def decide(self, query: Query, body: bytes) -> Object:
         def work() -> Object:
+            if review := self._library.review(query.keys_of_runs):
+                return review.decide(body)
             group = self._library.group(query.keys_of_runs, "inputs")
-            return group.decide(query.one("run"), query.one("doc"), query.number("repeat"), choice)
+            return group.decide(
+                query.one("run"), query.one("doc"), query.number("repeat"), msgspec.json.decode(body, type=Choice)
+            )
 
         view: Object = self._start(work).result()
         return view
 
     def _view(self, name: str, query: Query) -> Object | bytes:
+        if review := self._library.review(query.keys_of_runs):
+            return _of_review(review, name, query)
         group = self._library.group(query.keys_of_runs, _CHECKS.get(name, ""))
         key, case_id = query.one("run"), query.one("doc")
         match name:
@@ -105,5 +117,17 @@ class Routes:
                 marks, note = group.marks(source, group.unit(key, case_id, query.number("repeat")), query.one("at"))
                 return source_view(source, marks, note, query.number("page"))
             case "image" if source := group.source(case_id):
-                return source.page_image(query.number("page"), 1400)
+                return source.page_image(query.number("page"), _PAGE_WIDTH)
         raise InputError(f"there is no view {name!r}")
+
+
+def _of_review(review: "ReviewPage", name: str, query: Query) -> Object | bytes:
+    if name == "review":
+        return review.view()
+    if name not in ("source", "image"):
+        return {"isUnlabelled": True}
+    if not (source := review.source(query.one("doc"))):
+        return {"note": _NO_DOCUMENTS}
+    if name == "image":
+        return source.page_image(query.number("page"), _PAGE_WIDTH)
+    return review.page(source, query.one("doc"), query.one("at"), query.number("option"), query.number("page"))

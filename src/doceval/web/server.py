@@ -14,7 +14,6 @@ import msgspec
 from doceval.core.errors import InputError, describe
 from doceval.core.jsontext import encode
 from doceval.core.units import Object
-from doceval.views.correcting import Choice
 from doceval.views.library import Library
 from doceval.web.routes import Query, Routes
 
@@ -97,7 +96,7 @@ class _Handler(BaseHTTPRequestHandler):
         length = self.headers["Content-Length"] or ""
         if name != "decide" or not length.isdecimal() or int(length) > _MOST_BYTES:
             raise InputError("only a decision of up to 1 MB can be sent")
-        return self.server.routes.decide(query, msgspec.json.decode(self.rfile.read(int(length)), type=Choice))
+        return self.server.routes.decide(query, self.rfile.read(int(length)))
 
     def _is_own_page(self) -> bool:
         """Another site can make a browser send requests here, under its own host name or ours."""

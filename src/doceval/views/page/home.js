@@ -1,6 +1,6 @@
 // Where the views come from: the server, or the offline file itself.
 
-import { query } from "./address.js";
+import { address, current, query } from "./address.js";
 
 const PAGE_ROWS = 100;
 const embedded = document.getElementById("views");
@@ -10,13 +10,21 @@ export const isOffline = Boolean(views);
 export const command = views?.command;
 export const imageAddress = ({ runs, run, doc }, page) => `api/image?${query({ runs, run, doc, page })}`;
 
+// Runs that have no labels have one view, whichever was asked for.
+function orToReview(view) {
+  if (!view.isUnlabelled) return view;
+  const { runs, run } = current();
+  location.replace(address({ view: "review", runs: runs.length ? runs : [run] }));
+  return new Promise(() => {});
+}
+
 async function fromServer(name, { view: _view, ...state }, onWait, request) {
   for (;;) {
     const response = await fetch(`api/${name}?${query(state)}`, request).catch(() => {
       throw new Error("The server has stopped. Start it again with: doceval view");
     });
     if (response.status === 202) await response.text().then(onWait);
-    else if (response.ok) return response.json();
+    else if (response.ok) return response.json().then(orToReview);
     else
       throw new Error(
         (await response.json().catch(() => ({}))).problem ?? "Open the address that doceval view printed.",

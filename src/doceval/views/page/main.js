@@ -6,6 +6,7 @@ import { documentView } from "./document.js";
 import { h, note, picker, put } from "./dom.js";
 import { load } from "./home.js";
 import { listView } from "./lists.js";
+import { reviewView } from "./review.js";
 import { runView } from "./run.js";
 import { runsView } from "./runs.js";
 
@@ -17,6 +18,7 @@ const VIEWS = {
   changes: listView,
   document: documentView,
   comparison: comparisonView,
+  review: reviewView,
 };
 const [nav, main] = ["nav", "main"].map((tag) => document.querySelector(tag));
 let shown = { keys: {} };
@@ -33,7 +35,8 @@ function drawNav(state) {
     nav,
     h("b", {}, "doceval"),
     !known.chosen && tab("runs", "Runs"),
-    state.view !== "runs" && [
+    state.view === "review" && tab("review", "Review", { runs }),
+    !["runs", "review"].includes(state.view) && [
       runs.length > 1 && tab("comparison", "Comparison", { runs }),
       tab("run", "Summary", { runs, run }),
       tab("values", "Wrong values", { runs, run }),
@@ -71,7 +74,7 @@ async function show() {
     if (!isOpen()) return;
     mine.state = state;
     drawNav(state);
-    put(main, content).className = state.view;
+    put(main, content).className = state.view === "review" ? "document review" : state.view;
     document.title = `${main.querySelector("h1").textContent.slice(0, 80)} · doceval`;
     // A choice within a view keeps the reader's place.
     const isSameView = before?.view === state.view && state.view !== "document";
@@ -89,7 +92,7 @@ async function show() {
 addEventListener("hashchange", show);
 addEventListener("click", () => history.replaceState({ top: scrollY }, ""), true);
 addEventListener("keydown", (event) => {
-  const isTyping = event.target.matches("input:not([type=checkbox]), select, textarea");
+  const isTyping = event.target.matches("input:not([type=checkbox], [type=radio]), select, textarea");
   if (isTyping || event.ctrlKey || event.metaKey || event.altKey || !Object.hasOwn(shown.keys, event.key)) return;
   event.preventDefault();
   // A key that is held down may move about, but must not decide twice.

@@ -3,7 +3,7 @@
 import { button, h, put, share, soft } from "./dom.js";
 import { imageAddress, load } from "./home.js";
 
-const ROLES = { label: "label", output: "output", both: "right" };
+const ROLES = { label: "label", output: "output", both: "right", value: "value" };
 
 export function sourcePane(state, turnTo) {
   const [bar, sheet] = [
@@ -13,7 +13,7 @@ export function sourcePane(state, turnTo) {
   let asked = 0;
 
   function reveal() {
-    const mark = sheet.querySelector(".label, .both") ?? sheet.querySelector(".output");
+    const mark = sheet.querySelector(".label, .both, .value") ?? sheet.querySelector(".output");
     const [outer, inner] = [sheet, mark ?? sheet].map((element) => element.getBoundingClientRect());
     if (!mark) return;
     sheet.scrollBy(
