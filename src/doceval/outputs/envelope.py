@@ -1,7 +1,7 @@
 """Take values out of their envelopes, at any depth, and keep what those said about them."""
 
 from collections.abc import Collection, Sequence
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any, NamedTuple
 
 from doceval.core.rules import Rule, Schema, fold_name
@@ -18,6 +18,7 @@ _BOXES = ("box", "bbox", "bounding_box", "boundingBox")
 _PAGES = ("page", "page_number", "pageNumber")
 # With one of these beside it, a `value` may be in an envelope.
 _SIGNS = frozenset((*_CONFIDENCES, *_QUOTES, *_BOXES, *_PAGES))
+_PLACES = frozenset((*_BOXES, *_PAGES))
 _REMARKS = _SIGNS | {
     "value",
     "status",
@@ -76,15 +77,34 @@ def _may_wrap(items: Collection[Any]) -> bool:
 Names = tuple[str, ...]
 
 
+# Every answer of a run has much the same keys.
+@lru_cache(maxsize=4096)
 def _names(key: Any) -> Names:
     return tuple(fold_name(str(key)).split("."))
+
+
+@lru_cache(maxsize=4096)
+def _rule(root: Rule, names: Names) -> Rule | None:
+    rule: Rule | None = root
+    for name in names:
+        rule = rule and rule.child(name)
+    return rule
+
+
+@lru_cache(maxsize=4096)
+def _inside(root: Rule, names: Names, key: Any) -> Names:
+    """An alias stands for its field."""
+    for name in _names(key):
+        rule = _rule(root, (*names, name))
+        names = (*names, fold_name(rule.name) if rule and rule.aliases else name)
+    return names
 
 
 class _Opener:
     """`path` is a place in the answer, and `names` the same place by folded keys alone, as in the label's shape."""
 
     def __init__(self, label: Object, schema: Schema) -> None:
-        self._label, self._schema = label, schema
+        self._label, self._schema, self._root = label, schema, schema.root
         self.claims: list[tuple[FieldPath, Claim]] = []
         self.quotes: list[tuple[FieldPath, Any, list[str]]] = []
 
@@ -105,24 +125,11 @@ class _Opener:
                     inner = names
                     for name in _names(key):
                         shape.setdefault(inner, set()).add(name)
-                        inner = self._inside(inner, name)
+                        inner = _inside(self._root, inner, name)
                     add(item, inner)
 
         add(self._label, ())
         return shape
-
-    def _rule(self, names: Names) -> Rule | None:
-        rule: Rule | None = self._schema.root
-        for name in names:
-            rule = rule and rule.child(name)
-        return rule
-
-    def _inside(self, names: Names, key: Any) -> Names:
-        """An alias stands for its field."""
-        for name in _names(key):
-            rule = self._rule((*names, name))
-            names = (*names, fold_name(rule.name) if rule and rule.aliases else name)
-        return names
 
     def open(self, node: Any, path: FieldPath, names: Names, outer: Claim | None) -> Any:
         """What is said of an object or a list holds for each value in it that says nothing itself."""
@@ -139,7 +146,9 @@ class _Opener:
         if type(node) is not dict or not node:
             return self._kept(node, path, outer)
         if not self._is_envelope(node, path, names):
-            return {key: self.open(item, (*path, key), self._inside(names, key), outer) for key, item in node.items()}
+            return {
+                key: self.open(item, (*path, key), _inside(self._root, names, key), outer) for key, item in node.items()
+            }
         claim, quotes = _read_envelope(node)
         if claim.confidence is None and outer:
             claim.confidence = outer.confidence
@@ -161,7 +170,7 @@ class _Opener:
             (is_asked or has_status or not _SIGNS.isdisjoint(cell)) if "value" in cell else is_asked and has_status
         ):
             return False
-        keys, rule = self._shape.get(names), self._rule(names)
+        keys, rule = self._shape.get(names), _rule(self._root, names)
         if not path and type(value) is not dict:
             return False
         if (keys and not keys.isdisjoint(fold_name(str(key)) for key in cell)) or (rule and rule.child("value")):
@@ -186,17 +195,27 @@ def _is_plain_envelope(cell: Object) -> bool:
 
 
 def _first(cell: Object, keys: Sequence[str]) -> Any:
-    return next((cell[key] for key in keys if cell.get(key) is not None), None)
+    for key in keys:
+        if cell.get(key) is not None:
+            return cell[key]
+    return None
 
 
 def _read_envelope(cell: Object) -> tuple[Claim, list[str]]:
     """A quote may be an object, with its own page and box."""
-    given = [one for key in _QUOTES for one in (cell[key] if type(cell.get(key)) is list else [cell.get(key)])]
-    texts = (_first(one, ("text", "quote", "content", "matching_text")) if type(one) is dict else one for one in given)
-    quotes = [text for text in texts if type(text) is str and text.strip()]
+    quotes, sources = [], [cell]
+    for key in filter(cell.__contains__, _QUOTES):
+        for text in cell[key] if type(cell[key]) is list else [cell[key]]:
+            if type(text) is dict:
+                sources.append(text)
+                text = _first(text, ("text", "quote", "content", "matching_text"))
+            if type(text) is str and text.strip():
+                quotes.append(text)
     place, value = None, cell.get("value")
-    for source in (cell, *(one for one in given if type(one) is dict)):
+    for source in sources:
+        if place or _PLACES.isdisjoint(source):
+            continue
         page, box = number(_first(source, _PAGES)), box_of(_first(source, _BOXES))
-        if not place and (box if page is None else page >= 1):
+        if box if page is None else page >= 1:
             place = Place(int(page or 1), box, quotes[0] if quotes else "" if value is None else str(value))
     return Claim(value, number(_first(cell, _CONFIDENCES)), place), quotes

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 
 from doceval.core.rules import Rule, fold_name
 from doceval.core.scorecard import Quote
@@ -33,6 +34,7 @@ def _field_of(path: FieldPath) -> FieldPath:
     return _field_of(path[:-1]) if path and type(path[-1]) is int else path
 
 
+@lru_cache(maxsize=4096)
 def _address(rule: Rule | None, path: FieldPath) -> FieldPath:
     """One for all the spellings of a path that are scored alike. A lone object is a table's first row."""
     address: list[str | int] = []
@@ -51,8 +53,8 @@ def other_quotes(matcher: Matcher, opened: Opened, checked: list[Quote], has_quo
     root = matcher.columns.rule
     known = {(_address(root, (quote.field,)), quote.text) for quote in checked}
     for path, value, texts in opened.quotes:
-        column = matcher.columns.at(_field_of(path))
         if texts := [text for text in texts if (_address(root, path), text) not in known]:
+            column = matcher.columns.at(_field_of(path))
             is_told = type(value) is not dict and not matcher.is_empty(column, value)
             has_value = occurs(matcher, column, value, fold(" | ".join(texts))) if is_told else None
             yield from (Quote(column.name, text, has_quote(text), has_value) for text in texts)
