@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 from browsing import follow
+from conftest import chat
 from hypothesis import given
 from hypothesis import strategies as st
 from playwright.sync_api import expect
@@ -123,3 +124,35 @@ def test_agreement_between_runs_reaches_every_report(folder, page):
     assert "no confidence to set a threshold on" in folder.run(f"doceval score --predictions a.jsonl {flags}")
     assert folder.json("r.json")["confidence"]["threshold"] is None
     assert "between 0 and 1" in folder.score(predictions="a.jsonl", flags="--target-precision 99", status=2)
+
+
+def test_log_probabilities_give_each_value_a_confidence(service, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    tokens = [
+        ('Perhaps {"a": 1}?</think> {"', -3), ("name", -5), ('": "', 0), (b"\xe5\x8c", -0.1), (b"\x97", -0.2), ('\\""', 0),
+        (', "rows": [{"n": ', -4), ("7", -1), ('}, {"n": {"value": ', 0), ("8", -2), (', "quote": "', 0), ("8", -6), ('"}}], "ok": ', 0), ("true", 0), ("}\n", -7),
+    ]  # fmt: skip
+    pieces = [(text if isinstance(text, bytes) else text.encode(), logprob) for text, logprob in tokens]
+    body = chat(b"".join(piece for piece, _ in pieces).decode())
+    body["choices"][0]["logprobs"] = {
+        "content": [{"token": "?", "bytes": list(piece), "logprob": logprob} for piece, logprob in pieces]
+    }
+    service.respond = lambda request: (
+        body if request.body["logprobs"] and "one" in request.prompt else chat('{"ok": true}')
+    )
+    label = {"name": '北"', "rows": [{"n": 8}, {"n": 7}], "ok": True}
+    texts = [{"id": text, "text": text, "reference": label} for text in ("one", "two")]
+    config = {"base_url": service.url, "model": "m", "logprobs": True}
+    (result,) = doceval.run(
+        adapter="openai",
+        adapter_config=config,
+        prompts={"p": "{{text}}"},
+        dataset=texts,
+        run_dir=tmp_path / "run",
+        json_out=tmp_path / "r.json",
+    ).results
+    assert any("without log-probabilities" in note for note in result.notes)
+    for one in (result, *doceval.compare_runs(tmp_path / "run", tmp_path / "r.json").results):
+        found = {verdict.field: verdict.confidence for verdict in one.documents[0].fields}
+        assert found == pytest.approx({"name": np.exp(-0.3), "rows[0].n": np.exp(-2), "rows[1].n": np.exp(-1), "ok": 1})
+        assert one.confidence.count == 4

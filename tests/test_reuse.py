@@ -154,6 +154,7 @@ def test_format_1_answers_are_reused_only_where_their_prompt_is_known(folder, se
     with closing(sqlite3.connect("run/run.sqlite")) as database:
         database.executescript(
             "DROP TABLE runs; ALTER TABLE answers DROP prompt_hash; ALTER TABLE answers DROP unpriced_attempts; ALTER TABLE setups DROP files; "
+            "ALTER TABLE answers DROP logprobs; "
             f"UPDATE setups SET fingerprint = '{old}'; PRAGMA user_version = 1"
         )
     assert [reused(**options), reused(**options), reused(**options, fresh=True)] == [1, 2, 0]

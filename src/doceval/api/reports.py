@@ -1,11 +1,12 @@
 """The report files and gates that a call asks for."""
 
+import logging
 import os
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
-from doceval.core.comparison import Comparison
+from doceval.core.comparison import Comparison, Race
 from doceval.core.errors import InputError
 from doceval.core.files import PathLike
 from doceval.core.results import RunResult
@@ -42,16 +43,24 @@ class Reports:
         check_outputs((self.markdown, self.json, self.html, *more), [*inputs, *project.dataset.files], read_whole)
 
     def write(
-        self, project: Project, results: list[RunResult], comparison: Comparison | None, runs: Sequence[Any]
+        self,
+        project: Project,
+        results: list[RunResult],
+        comparison: Comparison | None,
+        runs: Sequence[Any],
+        race: Race | None = None,
     ) -> None:
         """`runs` name the same runs for `doceval view`, as far as they are paths, names or ids."""
         for result in results:
             result.failed_gates = list(failed_gates(result, self.gates, self._allow_missing))
         if self.markdown:
-            write_text(self.markdown, runs_report(results, comparison))
+            write_text(self.markdown, runs_report(results, comparison, race))
         if self.json:
-            write_runs(self.json, results, comparison)
-        self.write_html(project, results, comparison, runs)
+            write_runs(self.json, results, comparison, race)
+        if results:
+            self.write_html(project, results, comparison, runs)
+        elif self.html:
+            logging.getLogger("doceval").warning("no variant did every document, so no HTML report is written")
 
     def write_html(
         self, project: Project, results: list[RunResult], comparison: Comparison | None, runs: Sequence[Any]

@@ -24,7 +24,7 @@ from doceval.runs.collecting import Run
 from doceval.runs.comparing import compare_results
 from doceval.runs.database import DATABASE
 from doceval.runs.folder import open_to_write
-from doceval.runs.history import models_folder, register
+from doceval.runs.history import models_folder, open_run, register
 from doceval.runs.jobs import Job, function_job, model_jobs, start_function
 from doceval.runs.models import Calling
 from doceval.runs.project import Inputs, Project, load_project
@@ -63,6 +63,8 @@ def run(
     label_key: str | None = None,
     parser: Parser | str | None = None,
     target_precision: float | None = None,
+    race: bool = False,
+    baseline: Any = None,
     run_dir: PathLike | None = None,
     fresh: bool = False,
     save: bool = True,
@@ -85,6 +87,7 @@ def run(
 
     With no labels, or with `score=False`, the answers are only saved. With `save=False` they are only scored.
     With `fresh=True` no saved answer is reused, and none is destroyed.
+    With `race=True`, variants stop once they are surely behind; with a `baseline` run, once they are surely worse.
     `progress` is True for a bar, or a function that gets each event. Once `cancel` is set, no new call starts.
     """
     if (extractor is None) == (adapter is None) or (adapter is None and (adapter_config or prompts)):
@@ -124,7 +127,16 @@ def run(
         reports.check(project, [str(folder / DATABASE)] if folder else [])
         folder = (folder or (None if function else models_folder(inputs.paths))) if save else None
         jobs = jobs if fresh else [in_saved_wording(job, folder) for job in jobs]
-        infos = _infos(project, jobs, name, repeats)
+        infos, is_raced = _infos(project, jobs, name, repeats), race or baseline is not None
+        if is_raced:
+            # Its statistics need numpy, which is slow to import.
+            from doceval.runs.racing import Racing, baselines_for
+
+            _check_race(race, len(jobs), with_labels and save, bool(reports.gates))
+            infos, names = [replace(info, is_raced=True) for info in infos], [info.name for info in infos]
+            records = [] if baseline is None else open_run(baseline, encoding)
+            reports.check(project, [file for record in records for file in record.files])
+            baselines = baselines_for(project, records, names) if records else []
         if save:
             infos, folder = _registered(infos, folder)
         listener = stack.enter_context(closing(ProgressBar())) if progress is True else progress or None
@@ -133,16 +145,28 @@ def run(
         if listener:
             listener(RunStarted([info.name for info in infos], len(project), repeats, saved_in, with_labels))
         running = Run(project, opened, with_labels, listener, cancel, fresh)
-        results = running.collect(jobs, infos, max_cost)
-    if with_labels and saved_in and not running.stop_reason:
+        running.begin(jobs, infos, max_cost)
+        results, raced = (
+            Racing(running, race, baselines, allow_missing).run() if is_raced else (running.collect(), None)
+        )
+    if with_labels and saved_in and results and not running.stop_reason:
         require_shared_keys(project, results, how_to_rescore(saved_in))
     elif with_labels:
         # To refuse would lose answers that are saved nowhere, or hide why the run stopped.
         for problem in note_unshared_keys(project, results):
             log.warning("%s", problem)
     comparison = compare_results(project, results) if with_labels and len(results) > 1 else None
-    reports.write(project, results, comparison, [info.id for info in infos if save])
-    return Evaluation(results, comparison, saved_in, dict(running.counts), running.stop_reason)
+    reports.write(project, results, comparison, [result.run_id for result in results if save], raced)
+    return Evaluation(results, comparison, saved_in, dict(running.counts), running.stop_reason, race=raced)
+
+
+def _check_race(race: bool, variants: int, is_scored_and_saved: bool, has_gates: bool) -> None:
+    if not is_scored_and_saved:
+        raise InputError("--race and --baseline need labels, and the answers must be saved")
+    if race and variants < 2:
+        raise InputError("a race needs at least two models or prompts")
+    if race and has_gates:
+        raise InputError("--fail-under needs whole runs, so it can't be used with --race")
 
 
 def _infos(project: Project, jobs: list[Job], name: str | None, repeats: int) -> list[RunInfo]:

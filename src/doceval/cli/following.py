@@ -20,6 +20,7 @@ from doceval.reports.files import check_outputs, write_text
 from doceval.reports.layout import visible
 from doceval.reports.markdown import runs_report
 from doceval.reports.progress import ProgressBar
+from doceval.reports.race import race_lines
 from doceval.reports.words import losses
 
 
@@ -117,11 +118,16 @@ def run_and_report(given: dict[str, Any]) -> int:
     if not is_quiet:
         say("")
     if follower.started and follower.started.with_labels:
-        if markdown is None:
+        if markdown is None and results:
             markdown = Path(f"eval-report-{results[0].run_id.partition('.')[0]}.md")
             with follower.resumable():
-                write_text(markdown, runs_report(results, evaluation.comparison))
-        say(run_summary(results, evaluation.comparison))
+                write_text(markdown, runs_report(results, evaluation.comparison, evaluation.race))
+        say(run_summary(results, evaluation.comparison) if results else ())
+        if evaluation.race:
+            say(visible(line, 500) for line in race_lines(evaluation.race))
+            given["html_out"] = results and given["html_out"]
+            if failed := evaluation.counts["network_error"] + evaluation.counts["content_error"]:
+                warn(f"{failed:,} calls failed, and count as wrong.")
     else:
         markdown = given["html_out"] = None
         for result in results:
@@ -133,5 +139,5 @@ def run_and_report(given: dict[str, Any]) -> int:
         if not evaluation.passed and not evaluation.stop_reason:
             _warn_of_failures(evaluation)
     say_paths({"Report": markdown, "JSON": given["json_out"], "HTML": given["html_out"], "Saved": evaluation.run_dir})
-    say_failed_gates(results)
+    say_failed_gates([*results, *filter(None, [evaluation.race])])
     return int(not evaluation.passed)

@@ -52,6 +52,10 @@ def _calling_options(retries: int) -> Callable[[F], F]:
 @_calling_options(retries=2)
 @click.option("--workers", type=POSITIVE, default=1, help="Processes, for a CPU-bound extractor. Default: 1.")
 @click.option("--scheduler", metavar="ADDRESS", help="Run functions and commands on this Dask cluster.")
+@click.option("--race", is_flag=True, help="Stop each model and prompt once it is surely behind another.")
+@click.option(
+    "--baseline", metavar="RUN", help="Exit 1 if really worse than this run, and stop as soon as that is sure."
+)
 @click.option("--run-dir", type=PATH, help="Where answers are saved; name it again to resume.")
 @reading_options
 @parser_option

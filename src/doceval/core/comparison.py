@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from doceval.core.figures import Interval, percent, points, span
 from doceval.core.notebooks import notebook_table
 from doceval.core.results import RunResult, SuspectLabel
-from doceval.core.units import Object
+from doceval.core.units import CONTENT_ERROR, NETWORK_ERROR, Object
 
 # A gap is real when its p-value, adjusted for the other gaps tested, is at most this.
 SIGNIFICANCE = 0.05
@@ -120,6 +120,29 @@ class Comparison:
         return notebook_table(caption, ("Rank", "Run", "Accuracy", "95% interval", "Within noise of"), rows)
 
 
+@dataclass
+class Racer:
+    name: str
+    documents: int
+    calls: int
+    # Why it stopped early, in words. Empty if it did every document.
+    stopped: str
+
+
+@dataclass
+class Race:
+    """A run whose variants could stop early. A stopped one has no score, as its documents are no fair sample."""
+
+    winner: str | None
+    variants: list[Racer]
+    documents: int
+    calls_saved: int
+    # An estimate, from what the calls so far cost for each labelled field.
+    saved_usd: float | None
+    # How its variants failed against their baseline, in words.
+    failed_gates: list[str] = field(default_factory=list)
+
+
 @dataclass(repr=False)
 class Evaluation:
     """What `run` and `evaluate` return: a result for each model and prompt, or the one for a function."""
@@ -135,10 +158,15 @@ class Evaluation:
     stop_reason: str = ""
     # From `evaluate`: the content of summary.json.
     summary: Object = field(default_factory=dict)
+    # With `race` or a `baseline`. Then `results` has only the variants that did every document.
+    race: Race | None = None
 
     @property
     def passed(self) -> bool:
         """Whether every unit got an answer and every gate was passed."""
+        has_failed = self.stop_reason or self.counts.get(NETWORK_ERROR) or self.counts.get(CONTENT_ERROR)
+        if self.race and (self.race.failed_gates or has_failed):
+            return False
         return not any(result.failed_gates or _unanswered(result) for result in self.results)
 
     def to_rows(self) -> list[Object]:
@@ -149,6 +177,9 @@ class Evaluation:
         return f"Evaluation({', '.join(map(repr, self.results))})"
 
     def _repr_html_(self) -> str:
+        if self.race and not self.results:
+            rows = ((one.name, one.calls, one.stopped) for one in self.race.variants)
+            return notebook_table(f"Winner: {self.race.winner or 'none'}", ("Variant", "Calls", "Stopped"), rows)
         return (self.comparison or self.results[0])._repr_html_()
 
 

@@ -34,6 +34,7 @@ class ModelConfig(Struct, kw_only=True):
     reasoning_effort: str | None = None
     service_tier: str | None = None
     structured_output: bool = False
+    logprobs: bool = False
     document: Literal["file", "images", "text"] = "file"
     system: str | None = None
     extra_headers: dict[str, str] = {}

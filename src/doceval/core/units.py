@@ -148,6 +148,8 @@ class Answer(Struct, array_like=True):
     prompt_hash: str = ""
     # Attempts that may have been billed, and are not in `cost_usd`.
     unpriced_attempts: int = 0
+    # If they were asked for, as JSON: the start, end and log-probability of each token that was not certain.
+    logprobs: str = ""
 
     @property
     def is_final(self) -> bool:
@@ -210,3 +212,5 @@ class RunInfo:
     label_key: str | None = None
     encoding: str | None = None
     ocr: bool = False
+    # In a race or against a baseline, the heaviest documents come first. So a part of such a run has no score.
+    is_raced: bool = False

@@ -39,6 +39,7 @@ from doceval.extractors.secrets import SECRET_NAME, Redactor, is_credential
 from doceval.extractors.services import service_signed
 from doceval.extractors.throttle import Throttle
 from doceval.extractors.unread import unread
+from doceval.outputs.logprobs import token_spans
 
 DEFAULT_CONCURRENCY = 16
 _LONGEST_WAIT = 120
@@ -243,6 +244,10 @@ class ApiExtractor:
             answer.error = self._redactor.error(f"the service's response is unreadable: {str(reply)[:4096]}")
             return
         answer.response = scrub(self._redactor.answer(text, task))
+        if self._config.logprobs and text:
+            answer.logprobs = token_spans((reply["choices"][0].get("logprobs") or {}).get("content"), answer.response)
+            if not answer.logprobs:
+                self._requests.note("some replies came without log-probabilities, so their values have no confidence.")
         answer.status = ANSWERED if text and ending != REFUSAL else CONTENT_ERROR
         answer.error_type = ending or ("" if text else CONTENT_FAULT)
         answer.error = self._redactor.error(f"{ending}: {detail}") if ending else "" if text else "the answer is empty"

@@ -26,9 +26,9 @@ _DEFAULTS: dict[str, Object] = {
 _KEYS = [key for key in ModelConfig.__struct_fields__ if key != "defaulted"]
 _API_KEYS = (
     "service", "temperature", "max_tokens", "top_p", "seed", "reasoning_effort", "service_tier", "structured_output",
-    "document",
+    "document", "logprobs",
 )  # fmt: skip
-_NOT_SENT = {"anthropic": ("seed",), "command": _API_KEYS, CUSTOM: _API_KEYS}
+_NOT_SENT = {"anthropic": ("seed", "logprobs"), "command": _API_KEYS, CUSTOM: _API_KEYS}
 _OTHER_NAMES = {
     "max_completion_tokens": "max_tokens",
     "max_output_tokens": "max_tokens",

@@ -46,7 +46,8 @@ class OpenAI:
         }
         keys = ("temperature", "max_tokens", "top_p", "seed", "reasoning_effort", "service_tier")
         return {service.names.get(key, key): getattr(config, key) for key in keys} | {
-            "response_format": {"type": "json_object"} if schema and "openai" not in service.enforces else output
+            "response_format": {"type": "json_object"} if schema and "openai" not in service.enforces else output,
+            "logprobs": config.logprobs or None,
         }
 
     def cache_options(self, model: str) -> Object | None:

@@ -4,6 +4,7 @@ import json
 import math
 import os
 import re
+import time
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import astuple, replace
@@ -12,7 +13,7 @@ from typing import Any
 
 import msgspec
 
-from doceval.core.comparison import Comparison
+from doceval.core.comparison import Comparison, Race
 from doceval.core.formats import REPORT_FORMAT
 from doceval.core.jsontext import encode, plain
 from doceval.core.results import RunResult
@@ -131,17 +132,19 @@ def write_comparison(path: Path, comparison: Comparison) -> None:
     write_json(path, comparison_object(comparison))
 
 
-def write_runs(path: Path, results: list[RunResult], comparison: Comparison | None) -> None:
-    """One run is the whole report. Several go under `variants`, with their comparison."""
+def write_runs(path: Path, results: list[RunResult], comparison: Comparison | None, race: Race | None = None) -> None:
+    """One run is the whole report. Several go under `variants`, with their comparison, as do those of a race."""
     folder = path.resolve().parent
+    race = race if race and (len(race.variants) > 1 or not results) else None
     with replacing(path) as file:
-        if len(results) > 1:
-            opening = encode(results[0].run_id.partition(".")[0]), encode(comparison and comparison_object(comparison))
-            file.write(_escaped(b'{"run_id": %b,\n"comparison": %b,\n"variants": [\n' % opening))
+        if is_list := len(results) > 1 or race:
+            run_id = results[0].run_id.partition(".")[0] if results else time.strftime("%Y-%m-%dT%H-%M-%S")
+            opening = {"run_id": run_id, "comparison": comparison and comparison_object(comparison)}
+            file.write(_escaped(encode(opening | ({"race": race} if race else {}))[:-1]) + b',\n"variants": [\n')
         for index, result in enumerate(results):
             file.write(b",\n" * bool(index))
             file.writelines(map(_escaped, _run(result, folder)))
-        file.write(b"]}\n" if len(results) > 1 else b"\n")
+        file.write(b"]}\n" if is_list else b"\n")
 
 
 def _run(result: RunResult, folder: Path) -> Iterator[bytes]:

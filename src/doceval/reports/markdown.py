@@ -2,13 +2,14 @@
 
 from collections.abc import Iterable, Iterator
 
-from doceval.core.comparison import Change, Comparison
+from doceval.core.comparison import Change, Comparison, Race
 from doceval.core.figures import dollars, percent, span
 from doceval.core.results import RunResult
 from doceval.core.verdict import MEANINGS
 from doceval.reports import words
 from doceval.reports.confidence import calibration_table, confidence_lines
 from doceval.reports.layout import code, markdown_table, named_table, prose, section
+from doceval.reports.race import race_lines
 
 _MOST_MISMATCHES, _MOST_ERRORS = 20, 1000
 # GitHub refuses a comment of over 65,536 characters.
@@ -20,7 +21,9 @@ def generate_report(result: RunResult) -> str:
     return "\n".join(_run(result))
 
 
-def runs_report(results: list[RunResult], comparison: Comparison | None) -> str:
+def runs_report(results: list[RunResult], comparison: Comparison | None, race: Race | None = None) -> str:
+    if race and (lines := [f"- {prose(line, 1000)}" for line in race_lines(race)]):
+        return "\n".join(["# Models and Prompts", "", *lines, "", runs_report(results, comparison) if results else ""])
     if not comparison:
         return generate_report(results[0])
     opening = ["# Models and Prompts", "", *named_table(words.variant_table(results)), *_comparison(comparison)]

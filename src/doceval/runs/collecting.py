@@ -54,8 +54,13 @@ class Run:
     stop_reason: str = ""
     budget: Budget | None = None
     shelf: Shelf | None = None
+    variants: list[tuple[Job, RunInfo, Setup | None]] = field(default_factory=list)
+    # Of each variant.
+    units: int = 0
+    # A round of a race does some of the documents, and finishes no variant.
+    is_round: bool = False
 
-    def collect(self, jobs: Sequence[Job], infos: Sequence[RunInfo], max_cost: float | None) -> list[RunResult]:
+    def begin(self, jobs: Sequence[Job], infos: Sequence[RunInfo], max_cost: float | None) -> None:
         if self.project.inputs.ocr:
             require_ocr()
         setups: list[Setup | None] = [None] * len(jobs)
@@ -72,15 +77,23 @@ class Run:
                 spent += self.folder.spent(setup, prompts)
         self.budget = None if max_cost is None else Budget(max_cost, spent)
         self.shelf = Shelf() if len(jobs) > 1 else None
-        units = len(self.project) * len(infos[0].repeats)
-        results = [
-            _Collector(self, job, info, setup, at * units, len(jobs) * units).collect()
-            for at, (job, info, setup) in enumerate(zip(jobs, infos, setups, strict=True))
-        ]
+        self.variants = list(zip(jobs, infos, setups, strict=True))
+        self.units = len(self.project) * len(infos[0].repeats)
+
+    def collect(self) -> list[RunResult]:
+        results = [self.collect_variant(at) for at in range(len(self.variants))]
+        self.note_reuse(results)
+        return results
+
+    def collect_variant(self, at: int, units_done: int = 0) -> RunResult:
+        return _Collector(
+            self, *self.variants[at], at * self.units + units_done, len(self.variants) * self.units
+        ).collect()
+
+    def note_reuse(self, results: Sequence[RunResult]) -> None:
         if reused := self.counts["skipped"]:
             for result in results:
                 result.notes.append(f"{reused:,} saved answers were reused in this run. --fresh asks again.")
-        return results
 
 
 class _OpenCase(Struct):
@@ -153,7 +166,7 @@ class _Collector:
         result.notes += self._job.notes
         if self._unanswered:
             result.notes.append(f"{self._info.name}: {self._unanswered:,} units have no answer, and count as wrong.")
-        if run.folder:
+        if run.folder and not run.is_round:
             run.folder.finish_run(result, self._source_hashes)
         return result
 

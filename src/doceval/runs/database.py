@@ -32,6 +32,7 @@ _MIGRATIONS = (
         prompt_hashes TEXT NOT NULL, planned INTEGER NOT NULL, latency REAL, summary BLOB
     );
     ALTER TABLE answers ADD COLUMN prompt_hash TEXT NOT NULL DEFAULT '';
+    ALTER TABLE answers ADD COLUMN logprobs TEXT NOT NULL DEFAULT '';
     ALTER TABLE setups ADD COLUMN files TEXT NOT NULL DEFAULT '{}';
     """,
 )

@@ -90,6 +90,11 @@ def score_record(
 ) -> tuple[RunResult, Totals]:
     """A unit with no answer is all wrong. With `as_now`, so is one whose document has changed since."""
     dataset, name = project.dataset, record.info.name
+    if record.is_stopped:
+        raise InputError(
+            f"{name} has done only part of a race, so it has no score and can't be a baseline. "
+            "To complete it, run it again in its run folder without --race or --baseline"
+        )
     project, parser = rules_for(project, record)
     partners = record.partners(dataset)
     strangers = [record.names[at] for at in sorted(set(range(len(record.names))).difference(partners))]

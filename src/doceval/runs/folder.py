@@ -207,8 +207,10 @@ class RunFolder:
     def _record(self, setup: Setup, info: RunInfo, is_whole_setup: bool) -> RunRecord:
         query = "SELECT source_hashes, last_answer FROM runs WHERE id = ? AND last_answer IS NOT NULL"
         hashes, last = self._database.execute(query, (info.id,)).fetchone() or ("{}", None)
-        last = None if is_whole_setup else last
-        record = RunRecord(info, source_hashes=decode_own(hashes), files=[str(self.path / DATABASE)])
+        is_stopped, last = info.is_raced and last is None, None if is_whole_setup else last
+        record = RunRecord(
+            info, source_hashes=decode_own(hashes), files=[str(self.path / DATABASE)], is_stopped=is_stopped
+        )
         record.retired = [variant.name for variant in self.retired()] if is_whole_setup else []
         prompts: dict[str, str] = {}
         query = "SELECT prompt_hashes FROM runs WHERE setup = ? AND (? OR id = ?) ORDER BY rowid"

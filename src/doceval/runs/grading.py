@@ -8,6 +8,7 @@ from doceval.core.scorecard import DocResult, Scorecard
 from doceval.core.units import ANSWERED, UNREADABLE, Answer, Case, Object, Output, ReplyCheck
 from doceval.datasets.corrections import with_values
 from doceval.outputs.envelope import Opened, open_envelope
+from doceval.outputs.logprobs import logprob_claims
 from doceval.outputs.parsers import Parser
 from doceval.outputs.vendors import ResponseError
 from doceval.runs.placing import Placer
@@ -64,6 +65,11 @@ def grade(
                 card, opened = score_response(matcher, label, response, parser)
         unit = _unit(case, answer, card)
         unit.has_confidences = bool(opened.claims) and any(one.confidence is not None for one in card.fields)
+        if answer.logprobs and card.error is None and not unit.has_confidences:
+            attach_claims(
+                matcher, card.fields, [*opened.claims, *logprob_claims(str(answer.response), answer.logprobs)]
+            )
+            unit.has_confidences = True
         units.append(unit)
         if unit.fields_correct < unit.fields_total:
             placer.place(card)

@@ -71,7 +71,10 @@ def model_of(
         ) from None
     headers = {name.lower(): value for name, value in config.extra_headers.items() if not is_credential(name)}
     settings = [PROTOCOLS[config.adapter].url(config.base_url), request_settings(config, strict), headers]
-    old, notes = format_1_request(config, asked) if config.document == FILE else None, list[str]()
+    old, notes = (
+        format_1_request(config, asked) if config.document == FILE and not config.logprobs else None,
+        list[str](),
+    )
     return Model(
         _api(config, where, strict, calling, notes), settings, old and [*old, headers], notes, DEFAULT_CONCURRENCY
     )

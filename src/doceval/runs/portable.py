@@ -55,6 +55,8 @@ def read_report(path: Path) -> list[RunRecord]:
         return []
     try:
         runs = msgspec.json.decode(keys["variants"], type=list[_Keys]) if "variants" in keys else [keys]
+        if not runs:
+            raise InputError(f"{path}: every variant stopped early, so none has a score or can be a baseline")
         return [_read_run(run, path) for run in runs]
     except InputError:
         raise

@@ -43,6 +43,8 @@ class RunRecord:
     files: list[str] = field(default_factory=list)
     # The variants in its folder that got no answers, and were set aside.
     retired: list[str] = field(default_factory=list)
+    # Whether it was raced, and has not done every document.
+    is_stopped: bool = False
 
     def add(self, name: str, history: list[Answer]) -> None:
         self.names.append(name)

@@ -178,7 +178,7 @@ def _last_change(path: PathLike | None) -> float:
 
 def _history_row(run: PastRun) -> Object:
     progress = f"{min(run.documents, run.planned):,} of {run.planned:,} answered" if run.planned else ""
-    state = f"Running: {progress}" if run.is_running else f"Interrupted: {progress}" * bool(progress)
+    state = f"Running: {progress}" if run.is_running else f"Stopped: {progress}" * bool(progress)
     cells = (
         local_time(run.time),
         (run.commit or "–")[:7],

@@ -113,6 +113,7 @@ class ReviewPage:
             if places == []
             else "This value could not be located."
         )
+        note += " Pages that are images need --ocr." * (places is None and not all(one.is_read for one in source.pages))
         return source_view(source, {"value": places[0]} if places else {}, note, number)
 
 
