@@ -34,5 +34,5 @@ def test_links_lead_somewhere():
         for target, anchor in re.findall(r"\]\(([^):#]+)#?([^)]*)\)", page.read_text("utf-8")):
             assert (page.parent / target).exists(), (page, target)
             if anchor:
-                text = re.sub("[?,]", "", (page.parent / target).read_text("utf-8").lower())
+                text = re.sub("[?,']", "", (page.parent / target).read_text("utf-8").lower())
                 assert f"# {anchor.replace('-', ' ')}\n" in text, (page, anchor)

@@ -1,7 +1,10 @@
 """Starting with no labels: the queue, its promises, and the page."""
 
+import shutil
+
 import numpy as np
 import pytest
+from conftest import TESTS
 from playwright.sync_api import expect
 
 import doceval
@@ -148,3 +151,11 @@ def test_two_extractors_and_no_labels_lead_to_a_verdict_and_a_label_file(folder,
     assert '"written": 2' in folder.run(page.locator("code").inner_text())
     assert "Compared on 2 of 2" in folder.run("doceval compare careful hasty --labels docs-labels.jsonl")
     assert all(int(row["filename"][1:]) + 10 == row["total"] for row in doceval.export_labels(folder / "audited.jsonl"))
+
+
+def test_a_review_of_format_1_goes_on(tmp_path):
+    shutil.copy(TESTS / "fixtures/review-1-unlabelled.jsonl", tmp_path / "l.jsonl.review.jsonl")
+    runs = [{f"d{n}": {"n": n if is_good else -1, "rows": [{"a": 1.5}]} for n in range(8)} for is_good in (True, False)]
+    progress = doceval.Review(runs, tmp_path / "l.jsonl").progress
+    assert (progress.passed, progress.audited, progress.cells_decided) == (3, 1, 4)
+    assert doceval.export_labels(tmp_path / "l.jsonl")[0]["rows"] == [{"a": 1.5}]
