@@ -127,6 +127,14 @@ def test_a_number_in_any_spelling_can_be_corrected(folder, open_tab, number):
     assert merged()["total"] == 13
 
 
+def test_accepting_a_value_that_the_label_lacks_favours_no_run(folder, open_tab):
+    folder.write("labels.jsonl", [{"filename": "a", "n": 1}, {"filename": "b", "tax": 1}])
+    folder.write("predictions.jsonl", [{"filename": "a", "n": 1, "tax": 5}])
+    assert not open_tab().decide("both", "tax")
+    comparison = doceval.compare_runs({"a": {"n": 1}}, "predictions.jsonl", labels="labels.jsonl")
+    assert (comparison.difference, [one.fields_correct for one in comparison.results]) == (0, [2, 2])
+
+
 def test_a_stale_tab_saves_nothing(open_tab):
     first, second = open_tab(), open_tab()
     assert not first.decide("output", "items[1].sku")

@@ -128,6 +128,9 @@ class CorrectedLabel:
         if decision.action == "set":
             record[key] = deepcopy(decision.value)
             self._name_rows(record[key])
+        elif decision.action == "accept":
+            # Every run must be scored on the same fields.
+            record.setdefault(key, None)
         return None
 
     def _change_table(self, decision: Decision) -> None:
