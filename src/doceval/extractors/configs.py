@@ -1,8 +1,7 @@
-"""Read adapter configs and prompt templates."""
+"""Read adapter configs."""
 
 import difflib
 import os
-from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -10,8 +9,8 @@ import msgspec
 
 from doceval.core.config import ModelConfig
 from doceval.core.errors import InputError
-from doceval.core.files import is_stray, read_json, read_text
-from doceval.core.jsontext import encode, plain, scrub
+from doceval.core.files import read_json
+from doceval.core.jsontext import encode, plain
 from doceval.core.units import Object
 from doceval.extractors.services import SERVICES
 
@@ -114,27 +113,3 @@ def _check_extra_body(config: ModelConfig) -> None:
     output = extra.get("output_config", {})
     if config.structured_output and ("response_format" in extra or not isinstance(output, dict) or "format" in output):
         raise ValueError("the output format in 'extra_body' would replace the schema of 'structured_output'; keep one")
-
-
-def load_prompts(source: Any, *, need_text: bool) -> tuple[dict[str, str], list[str]]:
-    """Each template by its prompt id, and the files read. `source` is a folder of them, one, or a dict of texts."""
-    if isinstance(source, dict):
-        found, files = [(f"the prompt {name!r}", str(name), str(text)) for name, text in source.items()], []
-    else:
-        if not os.path.exists(source):
-            raise InputError(f"{source}: no such folder of prompts")
-        path = Path(source)
-        files = [file for file in sorted(path.iterdir()) if _is_prompt(file)] if path.is_dir() else [path]
-        found = [(str(file), file.stem, read_text(file)) for file in files]
-    if not found:
-        raise InputError(f"{source}: no .txt prompts found")
-    for where, _, template in found:
-        if need_text and "{{text}}" not in template:
-            raise InputError(f"{where}: the prompt has no {{{{text}}}} to put the document in")
-    # Line ends are the editor's choice, and must not make saved answers look stale.
-    templates = {scrub(name): scrub(text).replace("\r\n", "\n").replace("\r", "\n") for _, name, text in found}
-    return templates, list(map(str, files))
-
-
-def _is_prompt(file: Path) -> bool:
-    return file.suffix.lower() == ".txt" and file.is_file() and not is_stray(file.name)
