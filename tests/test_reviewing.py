@@ -159,3 +159,13 @@ def test_a_review_of_format_1_goes_on(tmp_path):
     progress = doceval.Review(runs, tmp_path / "l.jsonl").progress
     assert (progress.passed, progress.audited, progress.cells_decided) == (3, 1, 4)
     assert doceval.export_labels(tmp_path / "l.jsonl")[0]["rows"] == [{"a": 1.5}]
+
+
+@pytest.mark.parametrize("is_labelled", [True, False])
+def test_a_runs_texts_are_read_again_with_its_own_id_key(folder, page, serve, is_labelled):
+    label = {"reference": {"n": 7}} if is_labelled else {}
+    folder.write("texts.jsonl", [{"ticket": "a", "text": "7"} | label])
+    folder.write("ex.py", "def f(data, path): return {'n': int(data)}\n")
+    folder.run("doceval run --dataset texts.jsonl --id-key ticket --extractor ex:f --name mine")
+    page.goto(serve("mine"))
+    expect(page.locator("h1")).to_have_text("mine scores 100.0%" if is_labelled else "Label the documents of mine.")

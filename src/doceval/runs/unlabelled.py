@@ -23,7 +23,7 @@ from doceval.sources.text import source_hash
 def unlabelled_project(records: Sequence[RunRecord], given: Inputs) -> Project:
     """The documents and rules that are given, or else those of the newest run."""
     newest = max(records, key=lambda record: (not record.predictions, record.info.time))
-    inputs = replace(with_rules_of(newest, given), labels=None)
+    inputs = with_rules_of(newest, replace(given, labels=None))
     texts = given.dataset if given.dataset is not None else None if inputs.docs else newest.info.paths.dataset
     if given.dataset is not None or (texts and os.path.exists(texts)):
         return load_project(replace(inputs, docs=None, dataset=texts), need_labels=False, allow_unlabelled=True)

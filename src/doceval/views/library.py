@@ -14,7 +14,6 @@ from doceval.core.figures import dollars, percent, seconds
 from doceval.core.files import PathLike
 from doceval.core.results import PastRun, RunResult
 from doceval.core.units import InputPaths, Object
-from doceval.datasets.cases import load_texts
 from doceval.datasets.decisions import ReviewFile
 from doceval.datasets.rows import is_path
 from doceval.runs.comparing import Lineup, choose_project, compare_records, tell_apart
@@ -23,6 +22,7 @@ from doceval.runs.folder import open_to_read
 from doceval.runs.history import open_run, past_runs
 from doceval.runs.project import Inputs
 from doceval.runs.record import RunRecord
+from doceval.runs.unlabelled import unlabelled_project
 from doceval.views.group import Group
 from doceval.views.run import local_time
 
@@ -99,7 +99,9 @@ class Library:
                 named := self._given.docs or paths.docs or paths.dataset
             ):
                 return None
-            if paths.dataset and load_texts(paths.dataset, need_labels=False).has_labels:
+            if paths.dataset and (
+                not os.path.exists(paths.dataset) or unlabelled_project(records, self._given).dataset.has_labels
+            ):
                 return None
             labels = f"{Path(named).resolve().stem}-labels.jsonl"
         # Its statistics need numpy, which is slow to import.
