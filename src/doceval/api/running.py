@@ -3,34 +3,17 @@
 import logging
 import threading
 from collections.abc import Callable
-from contextlib import ExitStack, closing
-from dataclasses import replace
-from pathlib import Path
+from contextlib import ExitStack
 from typing import Any
 
-from doceval.api.reports import Reports
 from doceval.core.comparison import Evaluation
 from doceval.core.errors import InputError
-from doceval.core.events import Event, Listener, RunStarted, UnitFinished, UnitStarted
+from doceval.core.events import Event, Listener, UnitFinished, UnitStarted
 from doceval.core.files import PathLike
 from doceval.core.results import RunResult
 from doceval.core.scorecard import DocResult
-from doceval.core.units import RunInfo
-from doceval.datasets.imports import unit_files
-from doceval.datasets.rows import RowKeys
 from doceval.outputs.parsers import Parser, name_parser
-from doceval.reports.progress import ProgressBar
-from doceval.runs.collecting import Run
-from doceval.runs.comparing import compare_results
-from doceval.runs.database import DATABASE
-from doceval.runs.folder import open_to_write
-from doceval.runs.history import models_folder, open_run, register
-from doceval.runs.jobs import Job, function_job, model_jobs, start_function
-from doceval.runs.models import Calling
-from doceval.runs.project import Inputs, Project, load_project
-from doceval.runs.record import git_commit, new_info
-from doceval.runs.reusing import in_saved_wording
-from doceval.runs.sharedkeys import how_to_rescore, note_unshared_keys, require_shared_keys
+from doceval.runs.calling import Calling, start_function
 
 log = logging.getLogger("doceval")
 
@@ -94,100 +77,30 @@ def run(
         raise InputError("give either --extractor, or --adapter with its --adapter-config and --prompts")
     if min(repeats, workers, 1 if concurrency is None else concurrency, 1 if limit is None else limit) < 1:
         raise InputError("repeats, workers, concurrency and limit must be at least 1")
-    reports = Reports(output, json_out, html_out, fail_under, allow_missing, with_sources)
     calling = Calling(concurrency, workers, timeout, network_retries, scheduler, max_cost)
     with ExitStack() as stack:
-        # Its processes import the function while the labels are read.
         function = None if extractor is None else start_function(extractor, calling, stack)
-        inputs = Inputs(
-            docs,
-            labels,
-            dataset,
-            schema,
-            date_order,
-            decimal,
-            encoding,
-            ocr,
-            RowKeys(id_key, label_key),
-            name_parser(parser),
-            target_precision,
-        )
+        # Its processes import the function while this one imports the engine and reads the labels.
+        from doceval.api.plans import Plan
+        from doceval.api.reports import Reports
+        from doceval.datasets.keys import RowKeys
+        from doceval.runs.jobs import function_job, model_jobs
+        from doceval.runs.project import Inputs, load_project
+
+        reports = Reports(output, json_out, html_out, fail_under, allow_missing, with_sources)
+        reading = date_order, decimal, encoding, ocr, RowKeys(id_key, label_key), name_parser(parser), target_precision
+        inputs = Inputs(docs, labels, dataset, schema, *reading)
         project = load_project(inputs, limit=limit, need_labels=False, allow_unlabelled=not score)
-        with_labels = score and project.dataset.has_labels
-        if not with_labels and reports.gates:
-            raise InputError("with no labels there is no score to gate; give --labels")
-        if not with_labels and (output or html_out):
-            log.warning("with no labels there is no score, so no Markdown or HTML report is written")
-            reports.markdown = reports.html = None
         if function:
             jobs = [function_job(project, extractor, function, stack if save else None)]
         else:
             jobs = model_jobs(project, adapter, adapter_config, prompts, language, calling, stack)
-        folder = None if run_dir is None else Path(run_dir)
-        reports.check(project, [str(folder / DATABASE)] if folder else [])
-        folder = (folder or (None if function else models_folder(inputs.paths))) if save else None
-        jobs = jobs if fresh else [in_saved_wording(job, folder) for job in jobs]
-        infos, is_raced = _infos(project, jobs, name, repeats), race or baseline is not None
-        if is_raced:
-            # Its statistics need numpy, which is slow to import.
-            from doceval.runs.racing import Racing, baselines_for
-
-            _check_race(race, len(jobs), with_labels and save, bool(reports.gates))
-            infos, names = [replace(info, is_raced=True) for info in infos], [info.name for info in infos]
-            records = [] if baseline is None else open_run(baseline, encoding)
-            reports.check(project, [file for record in records for file in record.files])
-            baselines = baselines_for(project, records, names) if records else []
-        if save:
-            infos, folder = _registered(infos, folder)
-        listener = stack.enter_context(closing(ProgressBar())) if progress is True else progress or None
-        opened = stack.enter_context(open_to_write(folder)) if save and folder else None
-        saved_in = str(opened.path) if opened else None
-        if listener:
-            listener(RunStarted([info.name for info in infos], len(project), repeats, saved_in, with_labels))
-        running = Run(project, opened, with_labels, listener, cancel, fresh)
-        running.begin(jobs, infos, max_cost)
-        results, raced = (
-            Racing(running, race, baselines, allow_missing).run() if is_raced else (running.collect(), None)
-        )
-    if with_labels and saved_in and results and not running.stop_reason:
-        require_shared_keys(project, results, how_to_rescore(saved_in))
-    elif with_labels:
-        # To refuse would lose answers that are saved nowhere, or hide why the run stopped.
-        for problem in note_unshared_keys(project, results):
-            log.warning("%s", problem)
-    comparison = compare_results(project, results) if with_labels and len(results) > 1 else None
-    reports.write(project, results, comparison, [result.run_id for result in results if save], raced)
-    return Evaluation(results, comparison, saved_in, dict(running.counts), running.stop_reason, race=raced)
-
-
-def _check_race(race: bool, variants: int, is_scored_and_saved: bool, has_gates: bool) -> None:
-    if not is_scored_and_saved:
-        raise InputError("--race and --baseline need labels, and the answers must be saved")
-    if race and variants < 2:
-        raise InputError("a race needs at least two models or prompts")
-    if race and has_gates:
-        raise InputError("--fail-under needs whole runs, so it can't be used with --race")
-
-
-def _infos(project: Project, jobs: list[Job], name: str | None, repeats: int) -> list[RunInfo]:
-    shared = {"commit": git_commit(), "repeats": tuple(range(1, repeats + 1))}
-    names = [name] if name and len(jobs) == 1 else [job.variant.name for job in jobs]
-    return [
-        project.described(new_info(name, job.variant, template=job.template, settings=job.settings, **shared))
-        for name, job in zip(names, jobs, strict=True)
-    ]
-
-
-def _registered(infos: list[RunInfo], folder: Path | None) -> tuple[list[RunInfo], Path]:
-    if folder and not (folder / DATABASE).exists() and any(unit_files(folder)):
-        raise InputError(
-            f"{folder}: it holds structeval's answers, one to a file, which a run would pay for again. Score them with "
-            f"`evaluate --results {folder}`, or copy them with `import-results --input {folder} --output NEW`. "
-            "For new answers, name another folder"
-        )
-    run_id, folder = register(infos[0].id, folder)
-    ids = [f"{run_id}.{number}" for number in range(1, len(infos) + 1)] if len(infos) > 1 else [run_id]
-    return [replace(info, id=one) for info, one in zip(infos, ids, strict=True)], folder
+        plan = Plan(project, jobs, reports, with_labels=score and project.dataset.has_labels)
+        plan.describe(name, repeats, run_dir, save=save, fresh=fresh)
+        if race or baseline is not None:
+            plan.race(race, baseline, allow_missing)
+        evaluation = plan.call(progress, cancel, max_cost, stack)
+    return plan.report(evaluation)
 
 
 def run_eval(

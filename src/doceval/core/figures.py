@@ -2,6 +2,7 @@
 
 import math
 from decimal import Decimal
+from functools import lru_cache
 
 Interval = tuple[float, float]
 
@@ -15,6 +16,8 @@ def _hundredths(share: float) -> Decimal:
     return Decimal(f"{share * 100:.9f}")
 
 
+# A run has a line and a row for each document, and few different shares.
+@lru_cache(maxsize=1024)
 def percent(share: float | None, places: int = 1) -> str:
     if share is None or math.isnan(share):
         return "–"

@@ -11,19 +11,20 @@ import msgspec
 
 from doceval.core.config import ModelConfig
 from doceval.core.jsontext import scrub
+from doceval.core.patterns import regex
 from doceval.core.units import Object, Task
 
 MASK = "[redacted]"
-SECRET_NAME = re.compile(r"key|token|secret|passw|credential|authorization|(?:^|[-_])auth$|cookie", re.IGNORECASE)
-_KEY_SHAPES = re.compile(r"\b(?:sk|pk|gsk|xai|hf)[-_][\w*-]{12,}|\bAIza[\w-]{20,}|(?<=Bearer )[\w.~+/=-]{12,}")
-_KEY_LIKE = re.compile(r".{20}|(?=.{8})(?=.*[a-zA-Z])(?=.*[\d-])")
-_CREDENTIAL = re.compile(
+SECRET_NAME = regex(r"key|token|secret|passw|credential|authorization|(?:^|[-_])auth$|cookie", re.IGNORECASE)
+_KEY_SHAPES = regex(r"\b(?:sk|pk|gsk|xai|hf)[-_][\w*-]{12,}|\bAIza[\w-]{20,}|(?<=Bearer )[\w.~+/=-]{12,}")
+_KEY_LIKE = regex(r".{20}|(?=.{8})(?=.*[a-zA-Z])(?=.*[\d-])")
+_CREDENTIAL = regex(
     r"(?:^|_)(?:authorization|auth|cookie|secret|credentials?|\w*passw(?:or)?d|api_?token"
     r"|(?:api|access|secret|private|auth|subscription|functions|license|master|account|openai|anthropic)_?key"
     r"|(?:access|auth|bearer|refresh|session|security|private|secret|service|bot|hf|hub|gh|github|gitlab|slack)_?token)"
     r"(?:_?\d+)?$|^(?:x_)?token$"
 )
-_NAMED_VALUE = re.compile(rf"((?:{SECRET_NAME.pattern})[\w-]*['\"]?(?:=|: ?))[^&]+", re.IGNORECASE)
+_NAMED_VALUE = regex(rf"((?:{SECRET_NAME.pattern})[\w-]*['\"]?(?:=|: ?))[^&]+", re.IGNORECASE)
 _LONGEST_ERROR = 500
 
 

@@ -2,7 +2,9 @@
 
 from collections.abc import Collection, Sequence
 from functools import cached_property, lru_cache
-from typing import Any, NamedTuple
+from typing import Any
+
+from msgspec import Struct
 
 from doceval.core.rules import Rule, Schema, fold_name
 from doceval.core.units import Object
@@ -34,7 +36,7 @@ _REMARKS = _SIGNS | {
 _NESTS = frozenset((dict, list))
 
 
-class Opened(NamedTuple):
+class Opened(Struct):
     # The answer's fields as given, and their bare values.
     cells: Object
     values: Object
@@ -105,6 +107,7 @@ class _Opener:
 
     def __init__(self, label: Object, schema: Schema) -> None:
         self._label, self._schema, self._root = label, schema, schema.root
+        self._is_label_flat = _NESTS.isdisjoint(map(type, label.values())) and "." not in "".join(map(str, label))
         self.claims: list[tuple[FieldPath, Claim]] = []
         self.quotes: list[tuple[FieldPath, Any, list[str]]] = []
 
@@ -170,15 +173,16 @@ class _Opener:
             (is_asked or has_status or not _SIGNS.isdisjoint(cell)) if "value" in cell else is_asked and has_status
         ):
             return False
-        keys, rule = self._shape.get(names), _rule(self._root, names)
         if not path and type(value) is not dict:
             return False
+        rule, is_sure = _rule(self._root, names), is_asked or has_status or value is not None
+        keys = None if is_sure and names and self._is_label_flat else self._shape.get(names)
         if (keys and not keys.isdisjoint(fold_name(str(key)) for key in cell)) or (rule and rule.child("value")):
             # The label's own object has such keys, so this is data, unless that object is inside it.
             inner = value[0] if type(value) is list and value else value
             is_inside = type(inner) is dict and _is_plain_envelope(cell) and not _is_plain_envelope(inner)
             return is_inside and not self._shape.get((*names, "value"))
-        if keys is not None or is_asked or has_status or value is not None:
+        if keys is not None or is_sure:
             return True
         # An empty `value` must not hide something else that was made up beside it.
         return "evidence" in cell or all(item in (None, "") for key, item in cell.items() if key not in _REMARKS)

@@ -6,6 +6,7 @@ from typing import Any
 
 from doceval.core.errors import MAX_RECORD_CHARS, LimitError
 from doceval.core.jsontext import CUT_OFF, decode_at, is_cut_off, scrub
+from doceval.core.patterns import regex
 from doceval.core.units import Object, Output
 
 _THOUGHT = r"(?:\w{1,12}:)?(?:think|thinking|thoughts?|reasoning|scratchpad|inner_monologue)"
@@ -19,25 +20,25 @@ _CLOSES = (
     r"|<channel\|>|<\|channel\|>final|assistantfinal|<\|inner_suffix\|>|<unused95>|\[BEGIN FINAL RESPONSE\]"
 )
 # A bracket in prose is not JSON; one that is followed by a key or another bracket is meant to be.
-_LANDMARK = re.compile(
+_LANDMARK = regex(
     rf"""\{{(?=\s*+(?:["'“{{]|//|/\*|\w++\s*+:))|\[(?=\s*+[\[{{"])|(?P<opens>{_OPENS})|(?P<closes>{_CLOSES})""",
     re.IGNORECASE,
 )
 # A list of numbers, or an empty one, looks like a citation or a check box, so it must start a line or follow a colon.
-_LANDMARK_OR_LIST = re.compile(
+_LANDMARK_OR_LIST = regex(
     rf"{_LANDMARK.pattern}|(?:^|(?<=[:>`\]])|(?<=```json))[ \t]{{0,80}}+(?P<plain>\[)(?=\s*+[-\d\]])",
     re.IGNORECASE | re.MULTILINE,
 )
-_LINE_END = re.compile(r"[ \t.]*+(?:[`<\r\n]|\Z)")
-_IN_LIST = re.compile(r"\s*+(?:,\s*+\[|[\]}])")
+_LINE_END = regex(r"[ \t.]*+(?:[`<\r\n]|\Z)")
+_IN_LIST = regex(r"\s*+(?:,\s*+\[|[\]}])")
 # Outside reasoning, <|end|> only ends a turn.
-_THINK_END = re.compile(rf"{_CLOSES}|<\|end\|>", re.IGNORECASE)
-_TOKEN = re.compile(rf'"(?:[^"\\\n]++|\\.)*+"?|(?P<stop>```|{_OPENS}|{_CLOSES})|[\[{{]++|[\]}}]++', re.IGNORECASE)
-_FIRST_KEY = re.compile(r"""[\s\[{]*+["'“]?([^"'”:\n]*+)""")
-_BLANK = re.compile(r"\.\.\.|…|<[^<>]*>")
-_AFTER_FENCE = re.compile(r"```(?:json\w?)?\s*\Z", re.IGNORECASE)
-_NEXT_MEMBER = re.compile(r'\s*+,\s*+(?:\{|"[^"\n]*+(?:"\s*+[:,\]]|\Z))')
-_CLOSER = re.compile(r"\s*+[,}\]]")
+_THINK_END = regex(rf"{_CLOSES}|<\|end\|>", re.IGNORECASE)
+_TOKEN = regex(rf'"(?:[^"\\\n]++|\\.)*+"?|(?P<stop>```|{_OPENS}|{_CLOSES})|[\[{{]++|[\]}}]++', re.IGNORECASE)
+_FIRST_KEY = regex(r"""[\s\[{]*+["'“]?([^"'”:\n]*+)""")
+_BLANK = regex(r"\.\.\.|…|<[^<>]*>")
+_AFTER_FENCE = regex(r"```(?:json\w?)?\s*\Z", re.IGNORECASE)
+_NEXT_MEMBER = regex(r'\s*+,\s*+(?:\{|"[^"\n]*+(?:"\s*+[:,\]]|\Z))')
+_CLOSER = regex(r"\s*+[,}\]]")
 
 
 def parse_answer(text: str) -> Object | None:

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
+from doceval.core.files import sha256
 from doceval.core.jsontext import encode
 from doceval.core.results import Finding, Findings
 from doceval.core.rules import fold_name
@@ -15,7 +16,7 @@ from doceval.runs.slips import Slips
 from doceval.scoring.columns import Column, Columns, as_row, flatten, is_table
 from doceval.scoring.matching import Matcher
 from doceval.scoring.validation import validator
-from doceval.sources.text import source_hash
+from doceval.sources.text import readable_bytes
 from doceval.stats.absences import Absence, Absences
 from doceval.values.readings import BOOLEAN, MOMENT, NOTHING, NUMBER, SCALARS, TEXT
 
@@ -52,8 +53,9 @@ def _findings(project: Project, absences: Absences) -> Iterator[Finding]:
     uses, first_use = Counter[str](), dict[str, str]()
     for index, case in enumerate(project):
         where, matcher = case.where, project.matcher(case.id)
-        if digest := source_hash(case):
-            earlier, name = first_with_hash.setdefault(digest, (index, case.filename))
+        if (data := readable_bytes(case)) is not None:
+            project.encodings.see(case, data)
+            earlier, name = first_with_hash.setdefault(sha256(data), (index, case.filename))
             if earlier != index:
                 differs = encode(project.dataset.cases[earlier].label) != encode(case.label)
                 message = f"{case.filename} has the same content as {name}" + (
@@ -62,7 +64,7 @@ def _findings(project: Project, absences: Absences) -> Iterator[Finding]:
                 yield Finding("duplicate", True, where, message)
         cells = list(_cells(flatten(case.label), matcher.columns, ()))
         uses.update({column.name for _, column, _ in cells})
-        placer = Placer(placing, case)
+        placer = Placer(placing, case, data)
         if placer.source and (problem := unread_part(placer.source, project.inputs.ocr)):
             yield Finding("unreadable", False, case.filename, problem)
         _look_for(cells, case, placer, absences)
@@ -125,7 +127,7 @@ def _check_value(matcher: Matcher, column: Column, value: Any) -> Iterator[tuple
             continue
         if _KINDS.get(rule.type, reading.kind) is not reading.kind:
             yield "schema", True, f"{show(item)!r} is not a {rule.type}"
-        if choices := matcher.open_choices(column, item):
+        if choices := matcher.open_choices(column, item, reading):
             option = "--decimal" if "." in choices else "--date-order"
             yield "ambiguous", True, f"{show(item)!r} has two readings; settle it with {option} or the schema"
 

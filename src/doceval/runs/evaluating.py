@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from doceval.core.errors import InputError
+from doceval.core.files import sha256
 from doceval.core.results import RunResult
 from doceval.core.scorecard import DocResult
 from doceval.core.spool import Spool
@@ -16,7 +17,7 @@ from doceval.runs.grading import grade, unscored
 from doceval.runs.placing import Placer, Placing, Shelf
 from doceval.runs.project import Project
 from doceval.runs.record import RunRecord, standing_answers
-from doceval.sources.text import source_hash
+from doceval.sources.text import readable_bytes
 from doceval.stats.totals import Totals
 
 
@@ -109,7 +110,12 @@ def score_record(
         at = partners[index]
         history = [] if at is None else record.history(at)
         is_at_hand = as_now and (case.path is not None or case.text is not None)
-        seen = source_hash(case) if is_at_hand or record.predictions or at is None else record.source_hash(at)
+        data, seen = None, ""
+        if at is not None and not (is_at_hand or record.predictions):
+            seen = record.source_hash(at)
+        elif (data := readable_bytes(case)) is not None:
+            seen = sha256(data)
+            project.encodings.see(case, data)
         answers = standing_answers(history, case.id, record.info.repeats, seen)
         for answer in answers:
             answer.source_hash = answer.source_hash or seen
@@ -117,7 +123,7 @@ def score_record(
                 answer.error = "No matching prediction found"
             elif answer.status == NO_RESULT:
                 missing[as_now and any(old.repeat == answer.repeat for old in history)] += 1
-        scoring.add(position, case, answers)
+        scoring.add(position, case, answers, data)
     if record.predictions:
         result = scoring.result([{"filename": other, "error": NO_LABEL} for other in strangers])
         result.notes += record.predictions.notes

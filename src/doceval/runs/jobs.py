@@ -3,7 +3,7 @@
 import os
 import re
 from collections.abc import Callable
-from contextlib import ExitStack, closing
+from contextlib import ExitStack
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -20,14 +20,14 @@ from doceval.extractors.base import Extractor
 from doceval.extractors.commandfiles import CommandFiles
 from doceval.extractors.configs import CUSTOM, load_configs
 from doceval.extractors.fingerprints import fingerprint, keep_fingerprint
-from doceval.extractors.functions import AdapterExtractor, FunctionExtractor, name_of
-from doceval.extractors.processes import ProcessExtractor
+from doceval.extractors.functions import AdapterExtractor, name_of
 from doceval.extractors.prompts import ATTACHED, DEFAULT_PROMPTS, instructions
 from doceval.extractors.protocols import PROTOCOLS
 from doceval.extractors.secrets import recordable
 from doceval.extractors.templates import FIELDS, SCHEMA, Template, load_templates
+from doceval.runs.calling import Calling
 from doceval.runs.converting import FILE, TEXT, forms_note
-from doceval.runs.models import Calling, Model, check_documents, model_of
+from doceval.runs.models import Model, check_documents, model_of
 from doceval.runs.project import Project
 from doceval.runs.prompting import Instructions, Prompter, check_template
 from doceval.sources.text import is_text
@@ -63,25 +63,6 @@ class Format1:
     job: Job
     fingerprint: str
     prompt: Callable[[Case, bytes], str | None]
-
-
-def start_function(function: Any, calling: Calling, stack: ExitStack) -> Any:
-    """A name is imported in other processes, which start now. Call `wait_until_ready` on the result before use."""
-    extractor: Any
-    if callable(function):
-        if calling.scheduler or calling.workers > 1:
-            raise InputError("for workers or a scheduler, name the extractor as 'module:function'")
-        extractor = FunctionExtractor(function, calling.concurrency or 1, calling.timeout)
-    elif not isinstance(function, str):
-        raise InputError("the extractor must be a function, or its name as 'module:function'")
-    elif calling.scheduler:
-        from doceval.extractors import cluster
-
-        call = cluster.pack_function(function, calling.timeout)
-        extractor = cluster.ClusterExtractor(calling.scheduler, call, calling.concurrency)
-    else:
-        extractor = ProcessExtractor(function, calling.workers, calling.concurrency or 1, calling.timeout)
-    return stack.enter_context(closing(extractor))
 
 
 def function_job(project: Project, function: Any, extractor: Any, stack: ExitStack | None) -> Job:

@@ -22,21 +22,10 @@ from doceval.extractors.protocols import PROTOCOLS, request_settings
 from doceval.extractors.secrets import is_credential
 from doceval.extractors.services import service_of
 from doceval.extractors.strict import Unenforceable, output_schema
+from doceval.runs.calling import Calling
 from doceval.runs.converting import FILE, TEXT, form_of
 from doceval.runs.project import Project
 from doceval.sources.text import is_text
-
-
-@dataclass
-class Calling:
-    """How calls are made. None of it changes an answer."""
-
-    concurrency: int | None = None
-    workers: int = 1
-    timeout: float | None = None
-    retries: int = 2
-    scheduler: str | None = None
-    max_cost: float | None = None
 
 
 @dataclass

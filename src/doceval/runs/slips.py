@@ -17,11 +17,17 @@ class Slips:
     """For one document."""
 
     def __init__(self, text: str) -> None:
-        self._text = normalise(text)
-        # This is the one letter whose lower case is longer.
-        self._lower = self._text.replace("İ", "i").lower()
-        self._work = 0
+        self._original, self._work = text, 0
         self._found: dict[str, str] = {}
+
+    @cached_property
+    def _text(self) -> str:
+        return normalise(self._original)
+
+    @cached_property
+    def _lower(self) -> str:
+        # This is the one letter whose lower case is longer.
+        return self._text.replace("İ", "i").lower()
 
     def nearest(self, label: str) -> str:
         """The document's words that are a few characters from the label, or nothing."""

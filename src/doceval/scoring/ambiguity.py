@@ -7,6 +7,7 @@ from typing import Any
 
 from msgspec import Struct
 
+from doceval.core.patterns import regex
 from doceval.scoring.columns import Column
 from doceval.scoring.matching import Matcher, is_percent, magnitude
 from doceval.values.dates import SPREADSHEET_EPOCH, Moment, read_moment
@@ -44,28 +45,23 @@ _PLACEHOLDERS = frozenset(
 )
 _RELATIVE_DAYS = frozenset(("today", "tomorrow", "yesterday", "今天", "明天", "昨天"))
 _LEGAL_FORMS = {"limited": "ltd", "incorporated": "inc", "corporation": "corp", "company": "co", "berhad": "bhd"}
-_LEDGER_SIDE = re.compile(r"(.*\d) ?(?:cr|dr)\.?")
-_NAMED_ZONE = re.compile(r".*\d:\d\d.* (?![ap]m)[a-z]{1,3}t")
-_PHONE = re.compile(r"\+?[\d ().-]{7,20}")
-_WEB_PREFIX = re.compile(r"^(?:https?://)?(?:www\.)?|/$")
+_LEDGER_SIDE = regex(r"(.*\d) ?(?:cr|dr)\.?")
+_NAMED_ZONE = regex(r".*\d:\d\d.* (?![ap]m)[a-z]{1,3}t")
+_PHONE = regex(r"\+?[\d ().-]{7,20}")
+_WEB_PREFIX = regex(r"^(?:https?://)?(?:www\.)?|/$")
 _BUDDHIST_ERA = 543
 
 
 def is_ambiguous(matcher: Matcher, column: Column, label: Value, output: Value) -> bool:
     if type(label.value) not in SCALARS or type(output.value) not in SCALARS or len(label.text + output.text) > 400:
         return False
-    wanted, given = _open_choices(matcher, column, label), _open_choices(matcher, column, output)
+    wanted = matcher.open_choices(column, label.value, label.reading)
+    given = matcher.open_choices(column, output.value, output.reading)
     if wanted or given:
         pairs = product(wanted.values() or [label.reading], given.values() or [output.reading])
         if any(matcher.same(column, one, other) for one, other in pairs):
             return True
     return _could_mean(column, label, output) or _could_mean(column, output, label)
-
-
-def _open_choices(matcher: Matcher, column: Column, side: Value) -> dict[str | None, Reading]:
-    # Only a number or date that was written as text can have two readings, so the rest aren't read again.
-    is_plain = type(side.value) is not str or side.reading.kind is TEXT
-    return {} if is_plain else matcher.open_choices(column, side.value)
 
 
 def _could_mean(column: Column, side: Value, other: Value) -> bool:

@@ -17,7 +17,7 @@ from doceval.values.dates import Moment, Month
 from doceval.values.quantities import differ_in_unit
 from doceval.values.readings import BOOLEAN, LIST, MOMENT, NOTHING, NUMBER, TEXT, Reading
 from doceval.values.text import fold
-from doceval.values.wording import have_same_words, without_punctuation
+from doceval.values.wording import have_same_words, letters_of, without_punctuation
 
 _LONGEST_NEAR_MISS = 10_000
 _ROUND_DIGITS = 3
@@ -83,20 +83,18 @@ def _spelling_cause(column: Column, label: Reading, output: Reading) -> str | No
     # The rule that ignores punctuation leaves addresses and phone numbers alone.
     if label.words or column.rule.function or (column.rule.type in TEXT_TYPES and column.rule.type != "id"):
         return None
-    if _letters(label.key) != _letters(output.key) or without_punctuation(label.key) != without_punctuation(output.key):
+    if letters_of(label.key) != letters_of(output.key) or without_punctuation(label.key) != without_punctuation(
+        output.key
+    ):
         return None
     return "punctuation" if have_same_words(label.key, output.key) else None
-
-
-def _letters(text: str) -> str:
-    return "".join(filter(str.isalnum, text))
 
 
 def _list_cause(column: Column, label: Reading, output: Reading) -> str | None:
     wanted, given = (Counter(item for item in items_of(side) if item is not NOTHING) for side in (label, output))
     extra, lacking = list((given - wanted).elements()), list((wanted - given).elements())
     if extra and len(extra) == len(lacking) and all(item.kind is TEXT for item in extra + lacking):
-        extra, lacking = (sorted(items, key=lambda item: _letters(item.key)) for items in (extra, lacking))
+        extra, lacking = (sorted(items, key=lambda item: letters_of(item.key)) for items in (extra, lacking))
         causes = {_spelling_cause(column, *pair) for pair in zip(lacking, extra, strict=True)}
         if len(causes) == 1 and None not in causes:
             return causes.pop()

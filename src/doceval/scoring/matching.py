@@ -65,8 +65,11 @@ class Matcher:
                 )
         return column.equivalents
 
-    def open_choices(self, column: Column, value: Any) -> dict[str | None, Reading]:
+    def open_choices(self, column: Column, value: Any, reading: Reading) -> dict[str | None, Reading]:
         """The readings of a scalar that has two and that nothing settles, by date order or decimal mark."""
+        # Only a number or date that was written as text can have two, so the rest aren't read again.
+        if type(value) is not str or reading.kind is TEXT:
+            return {}
         reading = column.read(value)
         return reading.key if reading.kind is UNSETTLED and not self.conventions.settle(column, reading.key) else {}
 

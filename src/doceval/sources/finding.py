@@ -12,8 +12,9 @@ from doceval.sources.pages import Box, Page, around
 from doceval.sources.views import View
 from doceval.values.locales import currency_named, possible_currencies
 from doceval.values.readings import NUMBER, Reader, Reading
-from doceval.values.search import Span, letters_of, magnitude_of
+from doceval.values.search import Span, magnitude_of
 from doceval.values.text import fold
+from doceval.values.wording import letters_of
 
 _CURRENCY_SIGN = re.compile("[$£¥฿\u20a0-\u20bf]")
 _DASH = re.compile(r"(?<![^\s$€£¥|])[-‐‒–—―−]{1,3}(?![^\s|%])")

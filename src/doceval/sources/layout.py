@@ -5,18 +5,19 @@ from bisect import bisect_left, bisect_right
 from itertools import accumulate
 from typing import NamedTuple
 
+from doceval.core.patterns import regex
 from doceval.sources.pages import Box, Page, around
 from doceval.sources.views import View
 from doceval.values.search import Span
 
 _RIGHT_TO_LEFT = "\u0590-\u065f\u066e-\u06ef\u06fa-\u08ff\ufb1d-\ufdff\ufe70-\ufefc"
 _IS_RIGHT_TO_LEFT = re.compile(f"[{_RIGHT_TO_LEFT}]").search
-_WORDS = re.compile(r"\S+")
+_WORDS = regex(r"\S+")
 # Right-to-left text is put in order a character at a time, with numbers and Latin words kept whole.
-_SIGNS = re.compile(r"[0-9A-Za-z]+(?:[.,/:-][0-9A-Za-z]+)*|\S")
+_SIGNS = regex(r"[0-9A-Za-z]+(?:[.,/:-][0-9A-Za-z]+)*|\S")
 _MIRRORED = str.maketrans("()[]", ")(][")
-_CELL_BEFORE = re.compile(r"(?:\t|  |[|:$€£¥]) *$")
-_CELL_AFTER = re.compile(r" *(?:[\t\r\n|%]|$)|  ")
+_CELL_BEFORE = regex(r"(?:\t|  |[|:$€£¥]) *$")
+_CELL_AFTER = regex(r" *(?:[\t\r\n|%]|$)|  ")
 
 
 class Word(NamedTuple):

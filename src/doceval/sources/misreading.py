@@ -6,8 +6,9 @@ from typing import Any
 
 from doceval.sources.pages import Page
 from doceval.values.readings import MOMENT, NUMBER, UNSETTLED, Reading
-from doceval.values.search import LOOKALIKES, letters_of, magnitude_of
+from doceval.values.search import LOOKALIKES, magnitude_of
 from doceval.values.text import fold
+from doceval.values.wording import letters_of
 
 # In percent of a spelling's characters. One slip is most of a shorter spelling, and so can't be ruled out.
 _LIKENESS, _SHORTEST = 65, 4

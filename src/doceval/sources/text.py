@@ -16,26 +16,21 @@ def source_bytes(case: Case) -> bytes:
     return read_bytes(case.path) if case.path else (case.text or "").encode()
 
 
-def source_hash(case: Case) -> str:
-    """Empty for a case that has no document, or none that can be read."""
+def readable_bytes(case: Case) -> bytes | None:
+    """None for a case that has no document, or none that can be read."""
     try:
-        return sha256(source_bytes(case)) if case.path or case.text is not None else ""
+        return source_bytes(case) if case.path or case.text is not None else None
     except InputError:
-        return ""
+        return None
+
+
+def source_hash(case: Case) -> str:
+    """Empty where there are no `readable_bytes`."""
+    return "" if (data := readable_bytes(case)) is None else sha256(data)
 
 
 def is_text(case: Case) -> bool:
     return case.text is not None or (case.path or "").lower().endswith(TEXT_EXTENSIONS)
-
-
-def source_text(case: Case, data: bytes | None = None, encoding: str | None = None) -> str | None:
-    """What a reader of the document sees, if it is text."""
-    if case.path is None or not is_text(case):
-        return case.text
-    try:
-        return document_text(data or read_bytes(case.path), case.path, encoding)
-    except InputError:
-        return None
 
 
 def document_text(data: bytes, path: str, encoding: str | None = None) -> str:

@@ -9,7 +9,7 @@ from doceval.core.results import Finding, SuspectLabel
 from doceval.core.spool import Spool
 from doceval.core.verdict import FieldPath, path_text
 from doceval.stats.suspects import likeliest
-from doceval.values.search import letters_of
+from doceval.values.wording import letters_of
 
 # A column is copied from the documents if they have this share of its labels, and a few. Under half, it is reworded.
 _COPIED_SHARE, _FEW, _MANY = 0.75, 3, 10

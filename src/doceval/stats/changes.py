@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterator, Sequence
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import islice
 
 from doceval.core.comparison import SIGNIFICANCE, Change, FieldMove, Gap, ValueChange
@@ -13,6 +13,9 @@ from doceval.stats.gaps import FEWEST_CHANGED, Changes, adjusted_p_values, p_val
 from doceval.stats.intervals import credit
 from doceval.stats.suspects import MOST_LISTED, wrong_cells
 from doceval.stats.totals import column_counts, shape_of, unit_credit
+
+# Most documents have the same outcomes in the same columns as some other.
+_column_counts = lru_cache(maxsize=256)(column_counts)
 
 
 class Document:
@@ -26,7 +29,7 @@ class Document:
         self.credits: dict[str, float] = defaultdict(float)
         self.wrong = wrong_cells(repeats)
         for unit in repeats:
-            for column, (right, labelled, invented) in column_counts(shape_of(unit)).items():
+            for column, (right, labelled, invented) in _column_counts(shape_of(unit)).items():
                 self.labelled[column] = labelled
                 # Values in a column that the label lacks cost one field.
                 self.credits[column] += (credit(right, labelled, invented) if labelled else -1) / len(repeats)

@@ -12,8 +12,8 @@ from doceval.core.scorecard import DocResult
 from doceval.core.spool import Spool
 from doceval.core.verdict import INVENTED_ROW, MEANINGS, MISSED_FIELD, NO_ANSWER, Verdict
 from doceval.stats.voices import Voices
-from doceval.values.search import letters_of
 from doceval.values.text import fold
+from doceval.values.wording import letters_of
 
 # Whether two outputs for one field of a document are the same value.
 Agree = Callable[[DocResult, Verdict, Verdict], bool]

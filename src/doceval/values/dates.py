@@ -6,6 +6,7 @@ from collections.abc import Hashable
 from functools import lru_cache
 from typing import NamedTuple
 
+from doceval.core.patterns import regex
 from doceval.values.locales import month_number, weekday_number
 from doceval.values.text import shape_of
 
@@ -29,15 +30,15 @@ NO_DAY = dt.date(2, 1, 1)
 # A date cell that has lost its format shows the days since this one.
 SPREADSHEET_EPOCH = dt.date(1899, 12, 30)
 
-_NUMERIC = re.compile(r"(\d{1,4})([-/. ]|\. )(\d{1,2})\2(\d{1,4})\.?")
-_COMPACT = re.compile(r"(?P<year>\d{4})(?P<month>\d\d)(?P<day>\d\d)")
+_NUMERIC = regex(r"(\d{1,4})([-/. ]|\. )(\d{1,2})\2(\d{1,4})\.?")
+_COMPACT = regex(r"(?P<year>\d{4})(?P<month>\d\d)(?P<day>\d\d)")
 _NAME = r"(?P<name>[^\d\s.,/'()-]{2,})"
 _DAY = r"(?P<day>\d\d?)(?:st|nd|rd|th|er|o|°)?"
 _GAP = r"(?:[.,]? (?:of |day of |the |de |del |d')?|[-/.,]|)"
 _YEAR = r"'?(?P<year>\d{4}|\d\d)(?: ?(?:г|года|р|r)\.?)?"
 _CJK_DIGIT = "[\\d〇○零一二三四五六七八九十]"
 _SPELLED = [
-    re.compile(pattern)
+    regex(pattern)
     for pattern in (
         rf"(?P<year>{_CJK_DIGIT}{{4}})[年년](?P<month>{_CJK_DIGIT}{{1,2}})[月월](?:(?P<day>{_CJK_DIGIT}{{1,3}})[日号일]?)?"
         r"(?:,?\(?(?:星期|周)?(?P<weekday>(?<=[期周])[一二三四五六天]|[月火水木金土日])(?:曜日)?\)?)?",
@@ -49,15 +50,15 @@ _SPELLED = [
         r"(?P<month>\d\d?)[-/](?P<year>\d{4})",
     )
 ]
-_WEEKDAY_FIRST = re.compile(r"([^\d\s.,]{2,})\.?,? ")
+_WEEKDAY_FIRST = regex(r"([^\d\s.,]{2,})\.?,? ")
 _CJK_WEEKDAYS = {name: day for names in ("一二三四五六天", "月火水木金土日") for day, name in enumerate(names)}
-_CLOCK = re.compile(
+_CLOCK = regex(
     r"(?:(?P<day>.{6,}?)(?:t|,? (?:at |um |à |- )?|(?<=[日일])))??(?P<half>上午|下午|晚上|午前|午後)?"
     r"(?P<hour>\d\d?)(?:[:点时時h](?:(?P<minute>\d\d)分?(?::?(?<!\d)(?P<second>\d\d)秒?(?:[.,](?P<fraction>\d+))?)?)?)?"
     r"(?<!:)(?: ?(?P<meridiem>[ap])\.? ?m\.?)?"
     r" ?(?P<zone>z|(?:utc|gmt)(?:[-+]\d\d?(?::?\d\d)?)?|[-+]\d\d(?::?\d\d)?)?"
 )
-_HAS_CLOCK = re.compile(r"\d(?::\d|h\d\d|[点时時]| ?[ap]\.? ?m\b)")
+_HAS_CLOCK = regex(r"\d(?::\d|h\d\d|[点时時]| ?[ap]\.? ?m\b)")
 CLOCK_WORDS = {"noon": "12:00", "midday": "12:00", "midnight": "00:00"}
 
 

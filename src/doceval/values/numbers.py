@@ -5,6 +5,7 @@ from decimal import Decimal
 from functools import lru_cache
 from typing import NamedTuple
 
+from doceval.core.patterns import regex
 from doceval.values.locales import currency_named
 
 # A number of up to 15 digits is kept as the float that stands for it alone, which is quicker and as exact.
@@ -12,7 +13,7 @@ Number = int | float | Decimal
 
 PERCENT = "%"
 NUMERIC_TYPES = ("number", "money", "percent")
-_AMOUNT = re.compile(r"(\D*?)(\d(?:[\d.,' ]*\d)?|(?<![^\W\d])[.,]\d+)(e[-+]?\d{1,3})?(\D*)")
+_AMOUNT = regex(r"(\D*?)(\d(?:[\d.,' ]*\d)?|(?<![^\W\d])[.,]\d+)(e[-+]?\d{1,3})?(\D*)")
 _SPELLINGS = {
     mark: re.compile(
         rf"(?:\d*|[1-9]\d{{0,2}}([{group}' ])\d{{3}}(?:\1\d{{3}})*|[1-9]\d?(?:{group}\d\d)+{group}\d{{3}})"
@@ -32,13 +33,13 @@ _MONEY_SCALES = {"k": 3, "m": 6, "mn": 6, "mm": 6, "b": 9}
 SCALE_WORDS = "|".join(
     word + r"\b\.?" if word.isascii() else word for word in sorted(_SCALES | _MONEY_SCALES, key=len, reverse=True)
 )
-_BEFORE = re.compile(r"([-+]?) ?(.*?) ?([-+]?) ?")
-_AFTER = re.compile(rf"([.,]--?)?(-?) ?({SCALE_WORDS})? ?(.*?)整? ?(-?)")
+_BEFORE = regex(r"([-+]?) ?(.*?) ?([-+]?) ?")
+_AFTER = regex(rf"([.,]--?)?(-?) ?({SCALE_WORDS})? ?(.*?)整? ?(-?)")
 _PERCENT_WORDS = ("%", "percent", "per cent", "pct")
 # "Rs. 1,450/-" says that no paise follow.
-_WHOLE_AMOUNT = re.compile(r"^ ?/ ?[-=](?: ?only)?")
+_WHOLE_AMOUNT = regex(r"^ ?/ ?[-=](?: ?only)?")
 _HAS_RUN = re.compile(r"\.\d*(?:0000|9999)").search
-_FLOAT_NOISE = re.compile(r"\.(\d*?)(?:0{4,}|9{4,})\d{1,3}$")
+_FLOAT_NOISE = regex(r"\.(\d*?)(?:0{4,}|9{4,})\d{1,3}$")
 
 
 class NumberLayout(NamedTuple):

@@ -1,19 +1,19 @@
 """Numbers that are more than one run of digits: Chinese numerals, 1万2千 and 1.5 × 10³."""
 
-import re
 from decimal import Decimal
 
+from doceval.core.patterns import regex
 from doceval.values.locales import currency_named
 from doceval.values.numbers import PERCENT, Number, exact_number
 
 # A lone financial numeral, such as 陆 or 伍, is a surname.
-_CHINESE = re.compile(
+_CHINESE = regex(
     r"(人民币)?(?![〇壹贰叁肆伍陆柒捌玖拾]$)([负点零〇一二两三四五六七八九十百千万亿壹贰叁肆伍陆柒捌玖拾佰仟貳參陸萬億]+)(\D*)"
 )
-_TIMES_TEN = re.compile(r"(-?[\d.,]+) ?[x×*·] ?10\^([-+]?\d{1,3})")
+_TIMES_TEN = regex(r"(-?[\d.,]+) ?[x×*·] ?10\^([-+]?\d{1,3})")
 # 1万2 is left as text: it may be 10,002 or 12,000.
-_MIXED = re.compile(r"(?:(\d+)[亿億])?(?:(\d{1,4})万)?(?:(\d)千)?(?:(\d)百)?((?<=万)\d{4})?([^\d十百千万亿]*)")
-_CENTS = re.compile(r"[元圆]零?(?:(.)角)?(?:(.)分)?[整正]?")
+_MIXED = regex(r"(?:(\d+)[亿億])?(?:(\d{1,4})万)?(?:(\d)千)?(?:(\d)百)?((?<=万)\d{4})?([^\d十百千万亿]*)")
+_CENTS = regex(r"[元圆]零?(?:(.)角)?(?:(.)分)?[整正]?")
 
 
 def plainer_spelling(text: str) -> str | None:

@@ -1,24 +1,24 @@
 """Numbers with a unit: durations, and units whose letter case matters."""
 
-import re
 from decimal import Decimal
 
+from doceval.core.patterns import regex
 from doceval.values.locales import currency_named
 
 _COUNT = r"(\d{1,9}(?:\.\d{1,9})?)"
-_ISO_DURATION = re.compile(
+_ISO_DURATION = regex(
     rf"p(?!0\d)(?:{_COUNT}y)?(?:{_COUNT}m)?(?:{_COUNT}w)?(?:{_COUNT}d)?(?:t(?=\d)(?:{_COUNT}h)?(?:{_COUNT}m)?(?:{_COUNT}s)?)?"
 )
 _PERIODS = (
     "years?|yrs?", "months?|mos?|mths?", "weeks?|wks?", "days?", "hours?|hrs?|h", "minutes?|mins?", "seconds?|secs?",
 )  # fmt: skip
 # "1.500 hours" may be fifteen hundred, and "0900 hours" is a time of day.
-_SPELLED_DURATION = re.compile(
+_SPELLED_DURATION = regex(
     "".join(rf"(?:(?!0\d)(\d{{1,9}}(?:\.\d\d?)?)[ -]?(?:{names})(?:(?:,? and |, ?| )?(?=\d)|$))?" for names in _PERIODS)
 )
 _PERIOD = rf"\d{{1,9}}(?:\.\d\d?)?[ -]?(?:{'|'.join(_PERIODS)})(?![a-z])"
 # What could be a duration, in a longer text.
-DURATIONS = re.compile(rf"\bp[\dt][\d.ymwdths]*[ymwdhs]|(?<![\d.]){_PERIOD}(?:(?:,? and |, ?| )?{_PERIOD})*")
+DURATIONS = regex(rf"\bp[\dt][\d.ymwdths]*[ymwdhs]|(?<![\d.]){_PERIOD}(?:(?:,? and |, ?| )?{_PERIOD})*")
 # Both the milli and the mega of these are in use. No one means megalitres by ML, or megametres by MM.
 _MILLI_OR_MEGA = "W Wh Wp J V VA A N Hz Pa Ω Ohm ohm eV Bq T".split()
 _CASED_UNITS = {
@@ -27,7 +27,7 @@ _CASED_UNITS = {
     **{prefix + unit: prefix.upper() + unit for prefix in "kKMGT" for unit in ("b", "B", "bps", "Bps")},
     **{unit: unit for unit in "mm mM nm nM Nm μm μM ms mS".split()},
 } | {"MOHM": "MOhm"}
-_CASED_UNIT = re.compile(r"\d[ -]?([mMkKGTnNμ][^\W\d]{1,3})\b")
+_CASED_UNIT = regex(r"\d[ -]?([mMkKGTnNμ][^\W\d]{1,3})\b")
 _UNITS = frozenset(
     """g kg mg μg t lb lbs oz gram grams kilogram kilograms ton tons tonne tonnes pound pounds ounce ounces
     m km cm mm μm nm mi in ft yd inch inches foot feet mile miles meter meters metre metres m2 m3 ft2 cm2 cm3 km2 ha
@@ -36,7 +36,7 @@ _UNITS = frozenset(
     w kw mw gw wh kwh mwh v kv mv ma mah j kj mj cal kcal hz khz mhz ghz pa kpa mpa bar psi kb mb gb tb mph km/h
     克 千克 公斤 斤 吨 米 厘米 毫米 公里 升 毫升 年 个月 天 小时 分钟""".split()
 )
-_QUANTITY = re.compile(r"(\d[\d.,]*) ?(\D{1,12}[23]?)?")
+_QUANTITY = regex(r"(\d[\d.,]*) ?(\D{1,12}[23]?)?")
 
 
 def read_duration(text: str) -> str | None:

@@ -10,6 +10,7 @@ from urllib.parse import quote, unquote_to_bytes, urlsplit
 
 from msgspec import Struct
 
+from doceval.core.patterns import regex
 from doceval.core.rules import TEXT_TYPES, Rule, Schema
 from doceval.values.dates import ANY_ORDER, CLOCK_WORDS, read_moment
 from doceval.values.locales import GROUPED_BY_DOTS, possible_currencies
@@ -69,14 +70,14 @@ _LONGEST_REMEMBERED = 200
 _TEXTS_REMEMBERED = 16_384
 _ONE = ord("1")
 _has_digit = re.compile(r"\d").search
-_QUANTITY = re.compile(r"(\d[\d.,]*) ([^\W\d]{1,4}[23]?)")
-_PHONE = re.compile(r"(?:tel: ?)?(\(?\+?[\d ()./-]+?)(?:[,;]? ?(?:x|ext\.?|ext=|extension|#) ?(\d+))?")
-_EMAIL = re.compile(r"(?:[^<>@]*<)?(?:mailto:)?([^\s<>@]+@[^\s<>@]+)>?")
-_URL_ESCAPE = re.compile(r"%[0-9a-fA-F]{2}")
-_NUMBER_SIGN = re.compile(r"^\s*(?:[#＃№]|n[or]\.|n\.?[°º]\.?)[\s:]*(?=\w)", re.IGNORECASE)
+_QUANTITY = regex(r"(\d[\d.,]*) ([^\W\d]{1,4}[23]?)")
+_PHONE = regex(r"(?:tel: ?)?(\(?\+?[\d ()./-]+?)(?:[,;]? ?(?:x|ext\.?|ext=|extension|#) ?(\d+))?")
+_EMAIL = regex(r"(?:[^<>@]*<)?(?:mailto:)?([^\s<>@]+@[^\s<>@]+)>?")
+_URL_ESCAPE = regex(r"%[0-9a-fA-F]{2}")
+_NUMBER_SIGN = regex(r"^\s*(?:[#＃№]|n[or]\.|n\.?[°º]\.?)[\s:]*(?=\w)", re.IGNORECASE)
 # A day and month, or a heading's number.
-_DOTTED_PAIR = re.compile(r"\d\d?\.(?:0?\d|1[012])\.")
-_UNPADDED = re.compile(r"\b0(?=\d\b)")
+_DOTTED_PAIR = regex(r"\d\d?\.(?:0?\d|1[012])\.")
+_UNPADDED = regex(r"\b0(?=\d\b)")
 
 
 def make_reader(rule: Rule, schema: Schema, remembers: bool = False) -> Reader:

@@ -9,21 +9,20 @@ from functools import cached_property, lru_cache
 from itertools import compress, count
 from typing import Any
 
+from doceval.core.patterns import regex
 from doceval.values import spellings
 from doceval.values.numbers import as_decimal
 from doceval.values.quantities import DURATIONS, read_duration
 from doceval.values.readings import MOMENT, NUMBER, SCALARS, TEXT, UNSETTLED, Reader, Reading, equivalents_of
 from doceval.values.spellings import Spelling
 from doceval.values.text import fold
-from doceval.values.wording import numbers_in, tidy, without_punctuation
+from doceval.values.wording import letters_of, numbers_in, tidy, without_punctuation
 
 Span = tuple[int, int]
 
-_GAPS = re.compile(r"[\W_]+")
-_ASCII_GAPS = bytes(code for code in range(128) if not chr(code).isalnum())
-_BROKEN_WORD = re.compile(r"[^\W\d]- [^\W\d]")
-_HYPHEN = re.compile(r"(?<=[^\W\d])-(?=[^\W\d])")
-_PHONE = re.compile(r"\+?(\d{4,})(?:x(\d+))?")
+_BROKEN_WORD = regex(r"[^\W\d]- [^\W\d]")
+_HYPHEN = regex(r"(?<=[^\W\d])-(?=[^\W\d])")
+_PHONE = regex(r"\+?(\d{4,})(?:x(\d+))?")
 # What OCR takes for each other.
 LOOKALIKES = str.maketrans("oil", "011")
 
@@ -36,11 +35,6 @@ def is_spelled_out(reading: Reading) -> bool:
 def magnitude_of(reading: Reading) -> Decimal:
     """A sign is often a word or a column heading, so only the digits are looked for."""
     return as_decimal(reading.key[1] if type(reading.key) is tuple else reading.key).copy_abs()
-
-
-def letters_of(text: str) -> str:
-    """Only the letters and digits."""
-    return text.encode().translate(None, _ASCII_GAPS).decode() if text.isascii() else _GAPS.sub("", text)
 
 
 class Searchable:

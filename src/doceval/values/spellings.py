@@ -5,15 +5,16 @@ from collections import defaultdict
 from collections.abc import Iterator
 from functools import lru_cache
 
+from doceval.core.patterns import regex
 from doceval.values.numbers import SCALE_WORDS
 
 # A start and an end in a text, and what a reader should be given for it.
 Spelling = tuple[int, int, str]
 
 _CHINESE_DIGITS = "零〇一二两三四五六七八九十百千万亿壹贰叁肆伍陆柒捌玖拾佰仟"
-_NUMBERS = re.compile(rf"((?:\d[\d.,']*\d|(?<!\w),\d+|\.?\d+)(?:e[-+]?\d+)?)( ?(?:{SCALE_WORDS}))?")
-_CHINESE_NUMBERS = re.compile(rf"(?<!\d)[{_CHINESE_DIGITS}]{{1,40}}(?:[元圆](?:.角)?(?:.分)?)?")
-_SPACED_NUMBERS = re.compile(r"(?<!\d)\d{1,3}(?: \d{3}){1,6}(?:[.,]\d+)?")
+_NUMBERS = regex(rf"((?:\d[\d.,']*\d|(?<!\w),\d+|\.?\d+)(?:e[-+]?\d+)?)( ?(?:{SCALE_WORDS}))?")
+_CHINESE_NUMBERS = regex(rf"(?<!\d)[{_CHINESE_DIGITS}]{{1,40}}(?:[元圆](?:.角)?(?:.分)?)?")
+_SPACED_NUMBERS = regex(r"(?<!\d)\d{1,3}(?: \d{3}){1,6}(?:[.,]\d+)?")
 _WORD = r"[^\W\d]{2,12}"
 _CLOCK = r"\d\d?(?::\d\d){0,2}(?:\.\d+)?(?: ?[ap]\.?m\.?)?(?:z|[-+]\d\d:?\d\d)?"
 _DAYS = (
@@ -23,7 +24,7 @@ _DAYS = (
     rf"|[\d{_CHINESE_DIGITS}]{{4}}[年년].{{1,2}}[月월](?:.{{1,3}}?[日号일])?"
 )
 # A lookahead, so that one false start doesn't swallow the date that overlaps it.
-_MOMENTS = re.compile(rf"(?=({_DAYS})((?:t|,? |){_CLOCK})?|(?<![\d:])({_CLOCK}))")
+_MOMENTS = regex(rf"(?=({_DAYS})((?:t|,? |){_CLOCK})?|(?<![\d:])({_CLOCK}))")
 _MARKS = str.maketrans("", "", ".,' ")
 
 

@@ -3,20 +3,22 @@
 import re
 import unicodedata
 
+from doceval.core.patterns import regex
+
 CJK = "\u1100-\u11ff\u2e80-\u9fff\uac00-\ud7af\uf900-\ufaff\U00020000-\U0003134f"
 
-_INVISIBLE = re.compile("[\u00ad\u061c\u200b-\u200f\u202a-\u202e\u2060\u2066-\u2069\ufe0e\ufe0f\ufeff]")
+_INVISIBLE = regex("[\u00ad\u061c\u200b-\u200f\u202a-\u202e\u2060\u2066-\u2069\ufe0e\ufe0f\ufeff]")
 _PUNCTUATION = {
     **dict.fromkeys("‘’‚‛ʼ′׳", "'"),
     **dict.fromkeys("“”„‟«»״", '"'),
     **dict.fromkeys("‐‑‒–—―−־", "-"),
     "⁄": "/", "٫": ".", "٬": ",", "٪": "%",
 }  # fmt: skip
-_RESPELLED = re.compile(f"[{''.join(_PUNCTUATION)}]|[^\\D0-9]")
-_SPACE_BESIDE_CJK = re.compile(f" (?:(?<=[{CJK}] )|(?=[{CJK}]))")
+_RESPELLED = regex(f"[{''.join(_PUNCTUATION)}]|[^\\D0-9]")
+_SPACE_BESIDE_CJK = regex(f" (?:(?<=[{CJK}] )|(?=[{CJK}]))")
 # NFKC makes plain digits of these, which would run into the digits beside them: 10² is not 102.
 _RAISED, _LOWERED, _FRAMED = "⁰¹²³⁴-⁹⁺⁻", "₀-₋", "¼-¾⅐-⅟①-⑳⓪㉑-㉟㊱-㊿"
-_SMALL_DIGITS = re.compile(f"([{_RAISED}]+)|([{_LOWERED}]+)|[{_FRAMED}]")
+_SMALL_DIGITS = regex(f"([{_RAISED}]+)|([{_LOWERED}]+)|[{_FRAMED}]")
 _ALL_ONES = bytes.maketrans(b"0123456789", b"1" * 10)
 
 
@@ -34,6 +36,8 @@ def shape_of(text: str) -> bytes:
 
 def normalise(text: str) -> str:
     """Fold everything but letter case."""
+    if text.isascii():
+        return " ".join(text.split())
     text = _SMALL_DIGITS.sub(_set_apart, _INVISIBLE.sub("", text))
     text = _RESPELLED.sub(_respell, unicodedata.normalize("NFKC", text))
     return _SPACE_BESIDE_CJK.sub("", " ".join(text.split()))

@@ -4,11 +4,12 @@ import re
 from collections.abc import Callable, Iterable
 from itertools import accumulate
 
+from doceval.core.patterns import regex
 from doceval.values.text import CJK
 
 _MARK = r"[!-/:-@\[-`{-~。、·•¡¿「」『』【】《》]"
 # A space stays where a number depends on it: "1, 5" is not "1,5", nor "at -5" "at-5".
-_SPACE_BESIDE_MARK = re.compile(
+_SPACE_BESIDE_MARK = regex(
     rf" (?:(?<={_MARK} )(?!(?:(?<=\d[.,] )|(?<=\d [.,] )|(?<=^[.,] ))\d|(?<=\d' )\d{{3}})"
     rf"|(?={_MARK})(?!(?<=\w )[-.]\d|(?<=\d ),\d))"
 )
@@ -16,12 +17,19 @@ _FULL_STOPS = ".。।۔։"
 # Not the marks that say something: the &, % and @ signs, the sharp of C#, and feet and inches.
 _PUNCTUATION = r"""[-!(),./:;?\[\\\]_`{|}*。、·•¡¿「」『』【】《》।۔،؛؟]|(?<!\d)['"]|(?<![^\W\d])\#"""
 _NUMBER = r"(?:(?<!\w)-)?(?:(?<![\w.])\.)?\d+(?:[.,]\d+)*"
-_NUMBER_OR_GAP = re.compile(rf"({_NUMBER}(?:[/:]{_NUMBER})*)|{_PUNCTUATION}")
-_NEEDLESS_GAP = re.compile(r"\0(?<!\d\0)|\0(?![-.]?\d)")
-_GAPS = re.compile(r"([ \0]+)")
+_NUMBER_OR_GAP = regex(rf"({_NUMBER}(?:[/:]{_NUMBER})*)|{_PUNCTUATION}")
+_NEEDLESS_GAP = regex(r"\0(?<!\d\0)|\0(?![-.]?\d)")
+_GAPS = regex(r"([ \0]+)")
+_NO_LETTERS = regex(r"[\W_]+")
+_ASCII_NO_LETTERS = bytes(code for code in range(128) if not chr(code).isalnum())
 _LETTER = rf"[^\W{CJK}]"
 
 numbers_in = re.compile(rf"{_NUMBER}|[〇零一二两三四五六七八九十百千万亿壹贰叁肆伍陆柒捌玖拾佰仟]+").findall
+
+
+def letters_of(text: str) -> str:
+    """Only the letters and digits."""
+    return text.encode().translate(None, _ASCII_NO_LETTERS).decode() if text.isascii() else _NO_LETTERS.sub("", text)
 
 
 def tidy(text: str) -> str:
