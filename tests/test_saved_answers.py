@@ -2,10 +2,11 @@
 
 import csv
 import json
+import math
 import sqlite3
 
 import pytest
-from conftest import TESTS
+from conftest import TESTS, chat
 
 import doceval
 
@@ -140,3 +141,80 @@ def test_overlap_finds_equal_near_and_contained_examples(folder):
     assert [(found["test_id"], found["contained"]) for found in folder.json("new/found.json")["findings"]] == [
         ("A05", True)
     ]
+
+
+TEXTS = [{"id": "a", "text": "7", "reference": {"n": 7}}]
+REPLY = '{"n": 7}'
+
+
+def tokens(logprob):
+    return [{"token": token, "logprob": logprob if token == "7" else 0} for token in ('{"n": ', "7", "}")]
+
+
+def confidence_in(run_dir):
+    return doceval.evaluate(run_dir, dataset=TEXTS).results[0].documents[0].fields[0].confidence
+
+
+@pytest.mark.parametrize("logprob", [-0.12345678901234567, -1.5e-07, 0])
+def test_confidences_outlast_export_and_import(folder, service, logprob):
+    body = chat(REPLY)
+    body["choices"][0]["logprobs"] = {"content": tokens(logprob)}
+    service.respond = lambda request: body
+    config = {"base_url": service.url, "model": "m", "logprobs": True}
+    doceval.run(adapter="openai", adapter_config=config, dataset=TEXTS, run_dir=folder / "run")
+    rows = doceval.export_results(folder / "run", folder / "out.jsonl")
+    folder.write("batch.jsonl", [{"custom_id": "a", "response": {"status_code": "200", "body": body}}])
+    own = [{"id": "a", "response": REPLY, "logprobs": body["choices"][0]["logprobs"]}]
+    for at, source in enumerate((rows, folder / "out.jsonl", folder / "batch.jsonl", own)):
+        doceval.import_results(source, folder / f"copy{at}")
+        assert confidence_in(folder / f"copy{at}") == pytest.approx(math.exp(logprob), abs=1e-12)
+
+
+@pytest.mark.parametrize("none", [None, False, []])
+def test_a_row_with_no_logprobs_gains_none(folder, none):
+    doceval.import_results([{"id": "a", "response": REPLY, "logprobs": none}], folder / "run")
+    assert doceval.export_results(folder / "run")[0].keys().isdisjoint(("logprobs", "attempts"))
+    assert confidence_in(folder / "run") is None
+
+
+@pytest.mark.parametrize(
+    "facts",
+    [
+        *({"logprobs": bad} for bad in ("high", True, [-0.1], [[0, 1]], [[0, 1, 0.9]], [[4, 5, -1], [0, 1, -1]])),
+        {"logprobs": tokens(-1)[1:]},
+        {"logprobs": [[0, 1, -1]], "response": {"n": 7}},
+        {"status": "success"},
+    ],
+)
+def test_malformed_logprobs_and_an_unknown_status_are_refused(folder, facts):
+    folder.write("a.jsonl", [{"id": "a", "response": REPLY} | facts])
+    with pytest.raises(doceval.InputError, match=rf"a\.jsonl, line 1: '{next(iter(facts))}' "):
+        doceval.import_results(folder / "a.jsonl", folder / "run")
+
+
+def test_failures_and_their_cost_outlast_export_and_import(folder):
+    failure = {"id": "a", "response": "", "status": "network_error", "error_message": "down", "cost_usd": 0.25}
+    rows = [failure, {"id": "a", "response": REPLY, "cost_usd": 1, "attempts": 3}, failure | {"repeat": 2}]
+    doceval.import_results(rows, folder / "run")
+    doceval.import_results(doceval.export_results(folder / "run"), folder / "copy")
+    for name in ("run", "copy"):
+        (result,) = doceval.evaluate(folder / name, dataset=TEXTS).results
+        assert (result.overall_accuracy, result.total_cost_usd) == (0.5, 1.5)
+        assert [(unit.answer.attempts, unit.answer.error) for unit in result.documents] == [(3, ""), (1, "down")]
+
+
+def test_answers_to_two_versions_of_a_text_outlast_export_and_import(folder):
+    for version in "12":
+        doceval.import_results([{"id": "a", "response": version, "source_sha256": version}], folder / "run")
+    rows = doceval.export_results(folder / "run")
+    assert doceval.import_results(rows, folder / "copy") == {"written": 2, "skipped": 0}
+
+
+def test_a_sheet_of_answers_may_have_headings_in_words_and_decimal_commas(folder):
+    folder.write("a.csv", "ID;Prompt ID;Response;costUsd;Latency S;Input Units;Status\na;p;{};0,002;1,25;NA;Answered")
+    doceval.import_results(folder / "a.csv", folder / "run")
+    (row,) = doceval.export_results(folder / "run")
+    assert [row[key] for key in ("prompt_id", "cost_usd", "latency_s", "input_units")] == ["p", 0.002, 1.25, None]
+    assert row["status"] == "answered"
+    with pytest.raises(doceval.InputError, match="latency_s"):
+        doceval.import_results([{"id": "a", "response": "{}", "latency_s": "1,200"}], folder / "run")

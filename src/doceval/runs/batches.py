@@ -6,6 +6,7 @@ from doceval.core.errors import InputError
 from doceval.core.units import ANSWERED, CONTENT_ERROR, NETWORK_ERROR, NETWORK_FAULT, REFUSAL, TRUNCATED, Object
 from doceval.extractors.prices import BATCH, price_saved
 from doceval.extractors.protocols import PROTOCOLS
+from doceval.outputs.logprobs import token_spans
 
 
 def is_batch_row(row: Object) -> bool:
@@ -28,7 +29,7 @@ def _openai(row: Object) -> tuple[Object, Any]:
     if row.get("error"):
         return {}, row["error"]
     body, status = row["response"].get("body") or {}, row["response"].get("status_code", 200)
-    return body, body.get("error") or (status != 200 and f"HTTP {status}")
+    return body, body.get("error") or (status not in (200, "200") and f"HTTP {status}")
 
 
 def _anthropic(result: Object) -> tuple[Object, Any]:
@@ -50,11 +51,17 @@ def _reply(body: Object) -> Object:
     return {
         "model": body.get("model"),
         "response": text,
+        "logprobs": _logprobs(body, text),
         "status": CONTENT_ERROR if ending and (ending != TRUNCATED or not text) else ANSWERED,
         "error_type": ending,
         "error_message": ending and f"{ending}: {detail}",
         **price_saved(body | {"usage": (body.get("usage") or {}) | {"service_tier": BATCH}}),
     }
+
+
+def _logprobs(body: Object, text: str) -> str:
+    tokens = body["choices"][0].get("logprobs") if body.get("choices") else None
+    return token_spans(tokens.get("content"), text) if tokens and text else ""
 
 
 def _read_responses(body: Object) -> tuple[str, str, str]:

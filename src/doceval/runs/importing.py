@@ -8,12 +8,12 @@ from typing import Any
 from doceval.core.errors import InputError
 from doceval.core.jsontext import scrub
 from doceval.core.units import Answer, Object, Variant
-from doceval.datasets.imports import export_row, import_rows, read_import, unit_files
+from doceval.datasets.imports import export_row, import_rows, read_import, tidy_row, unit_files
 from doceval.datasets.rows import is_path
 from doceval.extractors.prices import price_saved
 from doceval.runs.batches import batch_row, is_batch_row
 from doceval.runs.folder import IMPORTED, RunFolder, open_to_read, open_to_write
-from doceval.runs.record import RunRecord
+from doceval.runs.record import RunRecord, standing_answers
 
 
 def import_answers(source: Any, results: Path, model: str | None, prompt_id: str | None) -> Counter[str]:
@@ -36,7 +36,7 @@ def _completed(source: Any, model: str | None = None, prompt_id: str | None = No
         if is_batch_row(given):
             batch.append((where, batch_row(given, where)))
             continue
-        row = {key.strip().lower(): value for key, value in given.items()}
+        row = tidy_row(given)
         row |= {key: value for key, value in defaults.items() if row.get(key) in (None, "")}
         # A command's units are characters.
         if row.get("cost_usd") in (None, "") and row.get("adapter") != "command":
@@ -64,7 +64,7 @@ def _add(folder: RunFolder, rows: Iterable[tuple[Variant, Answer]]) -> Counter[s
             rivals = [old for old in earlier if not answer.source_hash or old.source_hash in ("", answer.source_hash)]
             if blocking := [old for old in rivals if old.is_final or not answer.is_final]:
                 counts["skipped"] += 1
-                counts["differ"] += all(old.response != answer.response for old in blocking)
+                counts["differ"] += answer.is_final and all(old.response != answer.response for old in blocking)
             else:
                 earlier.append(answer)
                 new.append(answer)
@@ -91,6 +91,11 @@ def open_results(results: Path) -> tuple[list[RunRecord], int]:
 
 
 def export_rows(records: Iterable[RunRecord]) -> Iterator[Object]:
+    """A unit that only failed has a row too, or a repeat that failed throughout would no longer count."""
     for record in records:
         for history in record.histories:
-            yield from (export_row(record.info.variant, answer) for answer in history if answer.is_final)
+            tries = defaultdict(list)
+            for answer in history:
+                tries[answer.repeat, answer.source_hash].append(answer)
+            for (repeat, source_hash), own in tries.items():
+                yield export_row(record.info.variant, *standing_answers(own, own[0].case_id, [repeat], source_hash))
