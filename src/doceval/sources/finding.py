@@ -7,8 +7,9 @@ from itertools import groupby
 from typing import Any
 
 from doceval.core.verdict import Place
+from doceval.outputs.claims import Box
 from doceval.sources.layout import Reordered, is_alone, reorderings
-from doceval.sources.pages import Box, Page, around
+from doceval.sources.pages import Page, around
 from doceval.sources.views import View
 from doceval.values.locales import currency_named, possible_currencies
 from doceval.values.readings import NUMBER, Reader, Reading

@@ -6,13 +6,13 @@ from itertools import accumulate
 from typing import NamedTuple
 
 from doceval.core.patterns import regex
-from doceval.sources.pages import Box, Page, around
+from doceval.outputs.claims import Box
+from doceval.sources.pages import WORDS, Page, around
 from doceval.sources.views import View
 from doceval.values.search import Span
 
 _RIGHT_TO_LEFT = "\u0590-\u065f\u066e-\u06ef\u06fa-\u08ff\ufb1d-\ufdff\ufe70-\ufefc"
 _IS_RIGHT_TO_LEFT = re.compile(f"[{_RIGHT_TO_LEFT}]").search
-_WORDS = regex(r"\S+")
 # Right-to-left text is put in order a character at a time, with numbers and Latin words kept whole.
 _SIGNS = regex(r"[0-9A-Za-z]+(?:[.,/:-][0-9A-Za-z]+)*|\S")
 _MIRRORED = str.maketrans("()[]", ")(][")
@@ -52,7 +52,7 @@ class Reordered(View):
 def reorderings(page: Page) -> list[Reordered]:
     """The page row by row, and column by column."""
     is_right_to_left = bool(_IS_RIGHT_TO_LEFT(page.text))
-    pieces = (_SIGNS if is_right_to_left else _WORDS).finditer(page.text)
+    pieces = (_SIGNS if is_right_to_left else WORDS).finditer(page.text)
     rows = _rows([Word(page.box(*piece.span(), page.turns_to_read), *piece.span()) for piece in pieces])
     rows = [row[::-1] if is_right_to_left else row for row in rows]
     cells = [_cells(row) for row in rows]

@@ -11,8 +11,9 @@ from pathlib import Path
 from typing import Any
 
 from doceval.core.errors import missing_extra
+from doceval.outputs.claims import Box
 from doceval.sources.isolation import isolated
-from doceval.sources.pages import Box, Page, turned
+from doceval.sources.pages import Page, turned
 
 CACHE = Path(".doceval/ocr")
 _SECONDS = 120

@@ -4,8 +4,7 @@ import re
 from array import array
 from dataclasses import dataclass, field
 
-# Left, top, right and bottom, in shares of the page.
-Box = tuple[float, float, float, float]
+from doceval.outputs.claims import Box
 
 WORDS = re.compile(r"\S+")
 

@@ -1,13 +1,13 @@
 """Open a document of any kind as a `Source`."""
 
 import os
-import re
 from functools import cached_property
 
 from doceval.core.errors import MAX_DOCUMENT_CHARS, MAX_PAGES, InputError
 from doceval.core.files import PathLike, read_bytes, sha256
 from doceval.core.formats import IMAGE_EXTENSIONS, OFFICE_EXTENSIONS, TEXT_EXTENSIONS
 from doceval.core.units import Case
+from doceval.sources.escapes import unescaped
 from doceval.sources.isolation import SECONDS, isolated
 from doceval.sources.markup import email_page, html_page
 from doceval.sources.ocr import require_ocr, with_ocr
@@ -16,7 +16,6 @@ from doceval.sources.source import Document, Source
 from doceval.sources.text import document_text
 
 _SECONDS_A_PAGE = 0.1
-_CELL_END = re.compile(r'("[^"]*")|,')
 
 
 def read_source(path: PathLike, *, ocr: bool = False, encoding: str | None = None) -> Source:
@@ -95,10 +94,7 @@ class _Text(_File):
         if name.endswith(".eml"):
             self.is_laid_out = b"text/html" in self._data
             return [email_page(self._data, self.path, self._encoding)]
-        if name.endswith(".csv") and text.count(",") > text.count(";") * 2:
-            # The commas between cells are not part of any number.
-            return [Page(_CELL_END.sub(lambda found: found[1] or "\t", text))]
-        return [Page(text)]
+        return [Page(unescaped(text, name))]
 
 
 class _Drawn(_File):

@@ -75,6 +75,9 @@ def email_message(data: bytes) -> Any:
 
 
 def part_text(part: Any, path: str, decoder: Decoder) -> str:
+    if transfer := part["Content-Transfer-Encoding"]:
+        # With a space after its name, Python would leave the body encoded.
+        part.replace_header("Content-Transfer-Encoding", transfer.strip())
     payload: bytes = part.get_payload(decode=True)
     try:
         return payload.decode(part.get_content_charset("ascii"))
