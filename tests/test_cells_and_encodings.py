@@ -94,6 +94,7 @@ def test_an_ods_sheet_is_read_as_shown(folder):
         text("filename") + text("v") + text("n"),
         text("a") + text("Acme", 'table:number-rows-spanned="2"') + number("float", 2134, "02134"),
         text("b") + "<table:covered-table-cell/>" + number("percentage", 0.15, "15%"),
+        text("c") + '<table:table-cell office:value-type="date" office:date-value="2024-04-03T00:00:00"/>' + text("x"),
     ]
     spaces = " ".join(
         f'xmlns:{one}="urn:oasis:names:tc:opendocument:xmlns:{one}:1.0"' for one in ("office", "table", "text")
@@ -106,7 +107,11 @@ def test_an_ods_sheet_is_read_as_shown(folder):
             "content.xml",
             f'<office:document-content {spaces}><office:body><office:spreadsheet><table:table table:name="S">{table}</table:table></office:spreadsheet></office:body></office:document-content>',
         )
-    assert labels_of(folder / "l.ods") == [{"v": "Acme", "n": "02134"}, {"v": "Acme", "n": "15%"}]
+    assert labels_of(folder / "l.ods") == [
+        {"v": "Acme", "n": "02134"},
+        {"v": "Acme", "n": "15%"},
+        {"v": "2024-04-03", "n": "x"},
+    ]
 
 
 def write_cell(folder, cell):

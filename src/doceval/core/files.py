@@ -112,7 +112,7 @@ def parse_json(text: str, path: PathLike, line: int) -> Any:
             raise ValueError(f"one record is longer than the limit of {MAX_RECORD_CHARS:,} characters")
         return decode(text)
     except json.JSONDecodeError as error:
-        cause = CUT_OFF if is_cut_off(error) else f"invalid JSON at column {error.colno} ({error.msg})"
+        cause = CUT_OFF if is_cut_off(error) else f"invalid JSON at column {error.colno} ({_fault(error)})"
         cause = cause if text.strip() else "the file is empty"
         line += text.count("\n", 0, min(error.pos, len(text.rstrip())))
         raise InputError(f"{path}, line {line}: {cause}") from None
@@ -120,6 +120,20 @@ def parse_json(text: str, path: PathLike, line: int) -> Any:
         if isinstance(error, DuplicateKeyError):
             line += text.count("\n", 0, error.position_in(text))
         raise InputError(f"{path}, line {line}: {error}") from None
+
+
+def _fault(error: json.JSONDecodeError) -> str:
+    """What people type into JSON by habit has plainer words than the decoder's."""
+    before, rest = error.doc[: error.pos].rstrip(), error.doc[error.pos :]
+    if rest.startswith(("//", "/*", "#")):
+        return "JSON can't have comments"
+    if rest.startswith("```"):
+        return "remove the Markdown fence around the JSON"
+    if before.endswith(",") and rest.startswith(("}", "]")):
+        return "remove the comma before this closing bracket"
+    if rest.startswith(("'", "\u201c", "\u201d")):
+        return "JSON needs straight double quotes"
+    return error.msg
 
 
 def is_stray(name: str) -> bool:

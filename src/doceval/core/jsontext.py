@@ -7,6 +7,7 @@ import enum
 import json
 import math
 import re
+from array import array
 from collections.abc import Callable, Mapping
 from decimal import Decimal
 from typing import Any
@@ -140,6 +141,16 @@ def plain(value: Any, depth: int = 0) -> Any:
     return plain(_unwrap(value), depth + 1)
 
 
+def from_float32(value: Any) -> Any:
+    """The shortest decimal that gives this 32-bit float, or those of a list: 0.1, and not 0.10000000149."""
+    if type(value) is list:
+        return list(map(from_float32, value))
+    if type(value) is not float:
+        return value
+    shortened = (float(f"{value:.{digits}g}") for digits in range(6, 10))
+    return next((short for short in shortened if array("f", [short])[0] == value), value)
+
+
 def _unwrap(value: Any) -> Any:
     if isinstance(value, enum.Enum):
         return value.value
@@ -153,5 +164,5 @@ def _unwrap(value: Any) -> Any:
     if dataclasses.is_dataclass(value):
         return {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
     if hasattr(value, "tolist"):
-        return value.tolist()
+        return from_float32(value.tolist()) if str(getattr(value, "dtype", "")).endswith("float32") else value.tolist()
     return f"{value.__module__}:{value.__qualname__}" if hasattr(value, "__qualname__") else str(value)

@@ -143,7 +143,13 @@ def load_texts(
     undeclared: dict[str, None] = {}
     unlabelled, hidden = "", fold_name(keys.label or "").partition(".")[0]
     decoder, ids = Decoder(encoding), Ids("id", keys)
+
+    def upwards() -> Iterator[Object]:
+        return (dataset.cases[at].label for at in reversed(range(len(dataset.ids))))
+
     for where, row in rows_of(source, "id", "dataset", decoder, keys):
+        if is_table and not take(dict(row), "text") and ids.skips_totals(row, upwards, scrub(where)):
+            continue
         case_id, text = ids.take(row, len(dataset.ids) + 1, where), take(row, "text")
         if (first := seen.setdefault(case_id, len(dataset.ids))) != len(dataset.ids):
             raise InputError(f"{where}: the id {case_id!r} is repeated; it is also at {dataset.where(first)}")

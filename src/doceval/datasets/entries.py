@@ -52,7 +52,10 @@ class Entries:
         # The first row that is taken whole, and the first that is not.
         self._forms: dict[bool, str] = {}
         passed = 0
+        rows: Iterable[tuple[str | None, str, Object]]
         rows = () if audited and not os.path.exists(source) else self._read(source)
+        if self.is_spreadsheet and role == "labels":
+            rows = (one for one in rows if not self._ids.skips_totals(one[2], self._upwards, scrub(one[1])))
         for position, (name, where, row) in enumerate(rows, 1):
             if entry := self._entry(name, position, scrub(where), row):
                 self.names.append(entry.name)
@@ -73,6 +76,9 @@ class Entries:
 
     def where(self, index: int) -> str:
         return str(self.entries[index].where)
+
+    def _upwards(self) -> Iterator[Object]:
+        return (self.entries[at].fields for at in reversed(range(len(self.names))))
 
     def _entry(self, name: str | None, position: int, where: str, row: Object) -> Entry | None:
         if "data" in row and is_task(row):

@@ -10,7 +10,8 @@ from zipfile import ZipFile
 
 from doceval.datasets.numberformats import Format, number_format
 
-Place = tuple[int, int]
+# A row and a column, from 0.
+Position = tuple[int, int]
 
 _BUILT_IN = {"9": "0%", "10": "0.00%"}
 _FORMULA = re.compile(rb"[<:]f[ >/]")
@@ -29,9 +30,9 @@ class Fault:
 
 @dataclass
 class Looks:
-    # By row and column, from 0: how a number is shown, or why the cell has no value.
-    cells: dict[Place, Format | str | Fault] = field(default_factory=dict)
-    merged: list[tuple[Place, Place]] = field(default_factory=list)
+    # How a number is shown, or why the cell has no value.
+    cells: dict[Position, Format | str | Fault] = field(default_factory=dict)
+    merged: list[tuple[Position, Position]] = field(default_factory=list)
 
 
 def read_looks(book: ZipFile | bytes, sheet: str) -> Looks:
@@ -145,5 +146,5 @@ def _xls_looks(data: bytes, sheet: str) -> Looks:
     except (xlrd.XLRDError, xlrd.compdoc.CompDocError, AssertionError) as error:
         raise ValueError(error) from None
     formats = [number_format(book.format_map[style.format_key].format_str or "") for style in book.xf_list]
-    places = product(range(cells.nrows), range(cells.ncols))
-    return Looks({place: shown for place in places if (shown := formats[cells.cell_xf_index(*place)])})
+    positions = product(range(cells.nrows), range(cells.ncols))
+    return Looks({at: shown for at in positions if (shown := formats[cells.cell_xf_index(*at)])})

@@ -7,7 +7,7 @@ from typing import Any
 
 from doceval.core.errors import InputError
 from doceval.core.files import Decoder, parse_json, read_text
-from doceval.core.jsontext import plain, scrub
+from doceval.core.jsontext import from_float32, plain, scrub
 from doceval.core.rules import fold_name
 from doceval.core.units import LIST_KEY, REPLY_KEY, Object
 from doceval.datasets.jsonfiles import is_json_lines, json_lines, members
@@ -15,6 +15,7 @@ from doceval.datasets.keys import RowKeys as RowKeys
 from doceval.datasets.keys import find_id_key, value_at
 from doceval.datasets.parquet import read_parquet
 from doceval.datasets.tables import BY_POSITION, TABLES, WORKBOOKS, read_csv, read_workbook
+from doceval.datasets.totals import is_caption, is_totals
 from doceval.outputs.vendors import reader_of
 
 PARQUET = (".parquet", ".pq")
@@ -40,14 +41,14 @@ def rows_of(
 
 def _given_rows(source: Any, id_column: str, role: str, keys: RowKeys) -> Iterator[tuple[str, Object]]:
     if hasattr(source, "to_dicts"):  # Polars.
-        source = source.to_dicts()
+        source = _as_written(source.to_dicts(), source)
     elif hasattr(source, "reset_index"):  # pandas, where the ids may be the index.
         # An index that is more than a row counter comes before a column that only may hold the ids.
         is_counter = type(source.index).__name__ == "RangeIndex"
         ids = keys.ids(id_column) if is_counter else (keys.ids(id_column)[0], id_column, "id")
         has_ids = {str(name).strip().casefold() for name in source.columns}.intersection(ids)
         table = source if has_ids else source.rename_axis(id_column).reset_index()
-        source = table.astype(object).where(table.notna(), None).to_dict("records")
+        source = _as_written(table.astype(object).where(table.notna(), None).to_dict("records"), table)
     if not isinstance(source, Iterable) or isinstance(source, bytes):
         raise InputError(f"the {role} must be a path, a list of rows, a dict by id or a DataFrame")
     is_keyed = isinstance(source, Mapping)
@@ -57,6 +58,13 @@ def _given_rows(source: Any, id_column: str, role: str, keys: RowKeys) -> Iterat
         if type(row := as_row(row, role) if is_keyed else row) is not dict:
             raise InputError(f"{where}: expected a dict, not {type(given).__name__}")
         yield where, row | {id_column: scrub(str(key))} if is_keyed else row if keys.id else _with_id(row, id_column)
+
+
+def _as_written(rows: list[Object], table: Any) -> list[Object]:
+    """A DataFrame gives up the 0.1 in a column of 32-bit floats as 0.10000000149."""
+    kinds = zip(table.columns, table.dtypes, strict=True)
+    narrow = [name for name, kind in kinds if str(kind).lower() in ("float32", "float[pyarrow]")]
+    return [row | {name: from_float32(row[name]) for name in narrow} for row in rows] if narrow else rows
 
 
 def as_row(value: Any, role: str) -> Any:
@@ -128,6 +136,18 @@ class Ids:
         outer, _, name = self._key.rpartition(".")
         holder = value_at(row, outer, where)
         return take_id(holder if type(holder) is dict else {}, name, where)
+
+    def skips_totals(self, row: Object, above: Callable[[], Iterable[Object]], where: str) -> bool:
+        """Whether a table's row holds the totals of the labels `above`, in which case a note says so."""
+        if self._key in ("", BY_POSITION):
+            return False
+        name = value_at(row, self._key, where)
+        # The caption is often in the first column, wherever the ids are.
+        caption = next(filter(is_caption, row.values() if name == "" else [name]), None)
+        if caption is None or not is_totals(caption, row, above(), where):
+            return False
+        self.notes.append(f"{where}: the row {caption.strip()!r} adds up those above it, so it is not a label.")
+        return True
 
 
 def take(row: Object, name: str) -> Any:

@@ -22,6 +22,9 @@ TABLES = (".csv", ".tsv", ".tab", ".txt", *WORKBOOKS)
 _DELIMITERS = ",;\t|"
 _MOST_TITLE_ROWS = 100
 _SEPARATOR_LINE = re.compile(r'"?sep=(.)"?[,;\t ]*(?=[\r\n])', re.IGNORECASE)
+_ROW_NUMBER = re.compile(r"0|[1-9]\d*")
+# Exports write ="00123", so that a spreadsheet keeps the zeros.
+_KEPT_AS_TEXT = re.compile(r'\A="([^"]*)"\Z')
 # As the id's key, it numbers the rows from 1.
 BY_POSITION = "#"
 
@@ -79,8 +82,8 @@ def _records(rows: Rows, ids: Names, path: Path, texts: Names) -> Iterator[tuple
                 f"{path}, line {at}: the row has {size} cells, but the header on line {header_line} has {len(names)}"
             )
         for at in unnamed:
-            # pandas and R write a row counter under a blank heading.
-            if at < width and str(cells[at]).strip() not in ("", *((str(count), str(count + 1)) if at == 0 else ())):
+            # pandas and R write row numbers under a blank heading, which keep their gaps once rows are filtered.
+            if at < width and (value := str(cells[at]).strip()) and not (at == 0 and _ROW_NUMBER.fullmatch(value)):
                 raise InputError(f"{where}: column {at + 1} has a value but no heading")
         for first, second in twins:
             if cells[first] != cells[second]:
@@ -123,14 +126,14 @@ def read_cell(cell: Any, where: str) -> Any:
 def _csv_rows(text: str, path: Path, ids: Names) -> tuple[Rows, Names]:
     """Also returns the names by which the header is found."""
     csv.field_size_limit(MAX_RECORD_CHARS)
-    stated = _SEPARATOR_LINE.match(text)
+    stated, has_formulas = _SEPARATOR_LINE.match(text), '="' in text
 
     def rows(delimiter: str, strict: bool) -> Rows:
         lines, line = lines_of(text, stated.end() if stated else 0), 1
         reader = csv.reader(lines, delimiter=delimiter, strict=strict, skipinitialspace=True)
         try:
             for cells in reader:
-                yield line, cells
+                yield line, [_KEPT_AS_TEXT.sub(r"\1", cell) for cell in cells] if has_formulas else cells
                 line = reader.line_num + 1
         except csv.Error as error:
             cause = "a quoted cell is never closed" if "end of data" in str(error) else f"broken CSV ({error})"

@@ -80,7 +80,8 @@ def _value(cell: Any) -> Any:
         # A spreadsheet shows 15 digits, and has no separate integers.
         return int(cell) if cell.is_integer() else float(f"{cell:.15g}")
     if isinstance(cell, dt.date | dt.time):
-        return cell.isoformat()
+        # A spreadsheet doesn't tell a day from its midnight.
+        return cell.isoformat().removesuffix("T00:00:00")
     if isinstance(cell, dt.timedelta):
         minutes, seconds = divmod(round(abs(cell.total_seconds())), 60)
         return f"{'-' * (cell.days < 0)}{minutes // 60}:{minutes % 60:02}:{seconds:02}"

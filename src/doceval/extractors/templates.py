@@ -13,9 +13,9 @@ from doceval.core.files import is_stray, read_text
 from doceval.core.jsontext import scrub
 from doceval.core.units import Turn
 
-_ROLE = re.compile(r"^--- *(system|user|assistant) *--- *$\n?", re.IGNORECASE | re.MULTILINE)
+_ROLE = re.compile(r"^---[^\S\n]*(system|user|assistant)[^\S\n]*---[^\S\n]*$\n?", re.IGNORECASE | re.MULTILINE)
 # Doubled braces around JSON, as format strings have them, are no placeholder.
-_PLACEHOLDER = re.compile(r"\{\{ *([^\W][\w .-]*?) *\}\}")
+_PLACEHOLDER = re.compile(r"\{\{[^\S\n]*(\w[\w .-]*?)[^\S\n]*\}\}")
 TEXT, SCHEMA, FIELDS = "text", "schema", "fields"
 
 
