@@ -40,7 +40,7 @@ def serve(folder):
         process = stack.enter_context(folder.start(f"doceval view {arguments}"))
         stack.callback(process.kill)
         line = process.stdout.readline()
-        assert line.startswith("Open "), process.stderr.read()
+        assert "http:" in line, process.stderr.read()
         return line.split()[1]
 
     with ExitStack() as stack:

@@ -20,8 +20,8 @@ from doceval.core.errors import InputError
 from doceval.core.events import Event, UnitFinished
 from doceval.core.jsontext import encode, plain
 from doceval.core.usercode import forget_users_modules
+from doceval.reports.conclusions import conclusions
 from doceval.reports.jsonfile import comparison_object, document_object, field_objects, run_object, write_comparison
-from doceval.reports.words import verdicts
 from doceval.runs.history import make_home
 
 # A reply goes into a model's context, so each part of it is kept to about this many characters.
@@ -159,7 +159,7 @@ def compare_runs(
         if was_cut:
             write_comparison(path := _new_folder() / "comparison.json", comparison)
             reply["report_path"] = str(path)
-    return {"verdicts": verdicts(comparison), "truncated": was_cut, **reply}
+    return {"verdicts": conclusions(comparison), "truncated": was_cut, **reply}
 
 
 @server.tool()

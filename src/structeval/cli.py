@@ -3,8 +3,8 @@
 import click
 
 from doceval.cli import SHARED_COMMANDS
-from doceval.cli.common import Commands
 from doceval.cli.running import run_without_scoring
+from doceval.cli.terminal import Commands
 
 
 @click.group(cls=Commands, commands=[run_without_scoring, *SHARED_COMMANDS], context_settings={"obj": "zh"})

@@ -10,6 +10,7 @@ from doceval.api.reports import Reports
 from doceval.core.comparison import Evaluation
 from doceval.core.files import PathLike
 from doceval.core.jsontext import encode
+from doceval.core.language import speaking
 from doceval.core.units import Object
 from doceval.datasets.rows import RowKeys
 from doceval.outputs.parsers import Parser, name_parser
@@ -79,9 +80,8 @@ def evaluate(
 ) -> Evaluation:
     """Score the answers in a run folder, as `doceval evaluate` does. `output` is the folder for its reports."""
     home = None if output is None else Path(output)
-    reports = Reports(
-        None, home and home / "report.json", home and home / "report.html", fail_under, allow_missing, with_sources
-    )
+    paths = None, home and home / "report.json", home and home / "report.html"
+    reports = Reports(*paths, fail_under, allow_missing, with_sources, language)
     records, superseded = open_results(Path(run_dir))
     project = load_project(
         Inputs(
@@ -123,7 +123,8 @@ def evaluate(
     comparison = compare_results(project, results) if len(results) > 1 else None
     reports.write(project, results, comparison, [run_dir])
     if home:
-        write_tables(home, results, language)
         write_json(home / "summary.json", summary)
-        write_text(home / "summary.md", summary_report(summary, results, comparison, language))
+        with speaking(language):
+            write_tables(home, results)
+            write_text(home / "summary.md", summary_report(summary, results, comparison))
     return Evaluation(results, comparison, str(run_dir), summary=summary)

@@ -5,6 +5,7 @@ from typing import Any
 from doceval.api.reports import Reports
 from doceval.core.comparison import Comparison
 from doceval.core.files import PathLike
+from doceval.core.language import speaking
 from doceval.core.results import PastRun
 from doceval.datasets.rows import RowKeys
 from doceval.outputs.parsers import Parser, name_parser
@@ -42,6 +43,7 @@ def compare_runs(
     json_out: PathLike | None = None,
     html_out: PathLike | None = None,
     with_sources: bool = False,
+    language: str = "en",
 ) -> Comparison:
     """Score runs again under one set of labels and rules, and say whether their gaps are real.
 
@@ -66,12 +68,13 @@ def compare_runs(
             target_precision,
         ),
     )
-    reports = Reports(output, json_out, html_out, with_sources=with_sources)
+    reports = Reports(output, json_out, html_out, with_sources=with_sources, language=language)
     predictions = [record.predictions.place for record in records if record.predictions]
     reports.check(project, [file for record in records for file in record.files], predictions)
     comparison = compare_records(project, lineup, whose, allow_different, allow_missing)
     if reports.markdown:
-        write_text(reports.markdown, comparison_report(comparison))
+        with speaking(language):
+            write_text(reports.markdown, comparison_report(comparison))
     if reports.json:
         write_comparison(reports.json, comparison)
     reports.write_html(project, comparison.results, comparison, runs)

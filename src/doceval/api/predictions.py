@@ -39,6 +39,7 @@ def score_predictions(
     with_sources: bool = False,
     fail_under: Any = None,
     allow_missing: bool = False,
+    language: str = "en",
 ) -> RunResult:
     """Score predictions against labels, as `doceval score` does.
 
@@ -54,7 +55,7 @@ def score_predictions(
         and Path(predictions).resolve() in Path(labels).resolve().parents
     ):
         raise InputError(f"{labels}: the labels are inside the predictions' folder, and would be read as predictions")
-    reports = Reports(output, json_out, html_out, fail_under, allow_missing, with_sources)
+    reports = Reports(output, json_out, html_out, fail_under, allow_missing, with_sources, language)
     project = load_project(
         Inputs(
             docs_dir,

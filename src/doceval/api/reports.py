@@ -9,6 +9,7 @@ from typing import Any
 from doceval.core.comparison import Comparison, Race
 from doceval.core.errors import InputError
 from doceval.core.files import PathLike
+from doceval.core.language import check_language, speaking
 from doceval.core.results import RunResult
 from doceval.datasets.rows import is_path
 from doceval.reports.files import check_outputs, write_text
@@ -27,10 +28,11 @@ class Reports:
         fail_under: Any = None,
         allow_missing: bool = False,
         with_sources: bool = False,
+        language: str = "en",
     ) -> None:
         self.markdown, self.json, self.html = (None if path is None else Path(path) for path in (markdown, json, html))
         self.gates, self._allow_missing = read_gates(fail_under), allow_missing
-        self._with_sources = with_sources
+        self._with_sources, self.language = with_sources, check_language(language)
         if with_sources and html is None:
             raise InputError("--with-sources adds to the HTML report; give --html-out as well")
 
@@ -54,7 +56,8 @@ class Reports:
         for result in results:
             result.failed_gates = list(failed_gates(result, self.gates, self._allow_missing))
         if self.markdown:
-            write_text(self.markdown, runs_report(results, comparison, race))
+            with speaking(self.language):
+                write_text(self.markdown, runs_report(results, comparison, race))
         if self.json:
             write_runs(self.json, results, comparison, race)
         if results:
@@ -69,4 +72,7 @@ class Reports:
             from doceval.views.offline import write_html
 
             named = [os.fspath(run) for run in runs] if all(map(is_path, runs)) else []
-            write_html(self.html, project, results, comparison, self._with_sources, named or [str(self.json or "RUN")])
+            with speaking(self.language):
+                write_html(
+                    self.html, project, results, comparison, self._with_sources, named or [str(self.json or "RUN")]
+                )

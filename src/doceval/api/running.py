@@ -87,7 +87,7 @@ def run(
         from doceval.runs.jobs import function_job, model_jobs
         from doceval.runs.project import Inputs, load_project
 
-        reports = Reports(output, json_out, html_out, fail_under, allow_missing, with_sources)
+        reports = Reports(output, json_out, html_out, fail_under, allow_missing, with_sources, language)
         reading = date_order, decimal, encoding, ocr, RowKeys(id_key, label_key), name_parser(parser), target_precision
         inputs = Inputs(docs, labels, dataset, schema, *reading)
         project = load_project(inputs, limit=limit, need_labels=False, allow_unlabelled=not score)

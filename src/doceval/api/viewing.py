@@ -4,6 +4,7 @@ from typing import Any
 
 from doceval.core.errors import InputError
 from doceval.core.files import PathLike
+from doceval.core.language import check_language
 from doceval.core.units import Object
 from doceval.datasets.rows import RowKeys
 from doceval.outputs.parsers import Parser, name_parser
@@ -29,6 +30,7 @@ def view(
     parser: Parser | str | None = None,
     target_precision: float | None = None,
     port: int = 0,
+    language: str = "en",
 ) -> Viewer:
     """Serve runs on this machine, as `doceval view` does, until the result is closed. Open its `address`.
 
@@ -38,7 +40,7 @@ def view(
     inputs = Inputs(
         docs, labels, dataset, schema, date_order, decimal, encoding, ocr, keys, name_parser(parser), target_precision
     )
-    return Viewer(Library(runs, inputs), port)
+    return Viewer(Library(runs, inputs), port, check_language(language))
 
 
 def read_mistakes(

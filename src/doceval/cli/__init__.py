@@ -3,7 +3,7 @@
 import click
 
 from doceval.cli import answers, running, scoring
-from doceval.cli.common import Commands
+from doceval.cli.terminal import Commands
 
 
 @click.group(cls=Commands, context_settings={"obj": "en"})

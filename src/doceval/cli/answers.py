@@ -7,24 +7,23 @@ from typing import Any
 import click
 
 import doceval
-from doceval.cli.common import (
+from doceval.cli.help import Command
+from doceval.cli.options import (
     PATH,
     data_options,
     gate_option,
     label_file_options,
-    language_option,
     limit_option,
     parser_option,
     precision_option,
     reading_options,
-    say,
-    say_failed_gates,
     sources_option,
-    warn,
 )
+from doceval.cli.terminal import say, say_failed_gates, warn
+from doceval.core.language import current_language
 
 
-@click.command("import-results")
+@click.command("import-results", cls=Command)
 @click.option(
     "--input",
     "source",
@@ -42,7 +41,7 @@ def import_results(source: Path, output: Path, **names: str | None) -> None:
     say(json.dumps(doceval.import_results(source, output, **names)))
 
 
-@click.command("export-results")
+@click.command("export-results", cls=Command)
 @click.option("--results", type=PATH, required=True, help="The run folder.")
 @click.option("--output", type=PATH, required=True, help="The JSONL file to write.")
 def export_results(results: Path, output: Path) -> None:
@@ -50,7 +49,7 @@ def export_results(results: Path, output: Path) -> None:
     say(json.dumps({"written": len(doceval.export_results(results, output))}))
 
 
-@click.command("export-labels")
+@click.command("export-labels", cls=Command)
 @click.option("--labels", type=PATH, help="The labels, in any form.")
 @click.option("--dataset", type=PATH, help="Or rows of id, text and reference.")
 @click.option("--docs", type=PATH, help="The documents, so that corrections to any that have changed lapse.")
@@ -61,7 +60,7 @@ def export_labels(**given: Any) -> None:
     say(json.dumps({"written": len(doceval.export_labels(**given))}))
 
 
-@click.command()
+@click.command(cls=Command)
 @data_options
 @click.option("--results", type=PATH, required=True, help="The run folder.")
 @click.option("--output", type=PATH, required=True, help="The folder for the reports.")
@@ -69,7 +68,6 @@ def export_labels(**given: Any) -> None:
 @parser_option
 @precision_option
 @limit_option
-@language_option
 @sources_option
 @gate_option
 def evaluate(results: Path, **given: Any) -> None:
@@ -78,7 +76,7 @@ def evaluate(results: Path, **given: Any) -> None:
     from doceval.reports.layout import visible
     from doceval.reports.words import losses
 
-    evaluation = doceval.evaluate(results, **given)
+    evaluation = doceval.evaluate(results, language=current_language(), **given)
     for note in dict.fromkeys(note for result in evaluation.results for note in result.notes + losses(result)):
         warn(note)
     units = evaluation.summary["units"]
@@ -93,7 +91,7 @@ def evaluate(results: Path, **given: Any) -> None:
     raise SystemExit(int(not evaluation.passed))
 
 
-@click.command("scan-overlap")
+@click.command("scan-overlap", cls=Command)
 @click.option(
     "--examples",
     type=PATH,

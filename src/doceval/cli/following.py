@@ -11,13 +11,14 @@ from pathlib import Path
 from typing import Any
 
 import doceval
-from doceval.cli.common import say, say_failed_gates, say_paths, warn
+from doceval.cli.terminal import say, say_failed_gates, say_paths, warn
 from doceval.core.comparison import Evaluation
 from doceval.core.errors import InputError
 from doceval.core.events import Event, RunStarted, UnitFinished
-from doceval.reports.console import document_line, run_summary
+from doceval.core.language import current_language, phrase, translate
+from doceval.reports.console import document_line, note_line, run_summary
 from doceval.reports.files import check_outputs, write_text
-from doceval.reports.layout import visible
+from doceval.reports.layout import padded, visible
 from doceval.reports.markdown import runs_report
 from doceval.reports.progress import ProgressBar
 from doceval.reports.race import race_lines
@@ -46,8 +47,14 @@ class _Follower:
 
     def _say_start(self, event: RunStarted) -> None:
         facts = {name: self._given[name] for name in ("docs", "labels", "dataset") if self._given[name]}
-        facts |= {"extractor": ", ".join(event.names), "documents": f"{event.documents} found"}
-        say(["doceval run", *(visible(f"  {f'{name}:':<11}{value}") for name, value in facts.items()), ""])
+        facts |= {"extractor": ", ".join(event.names), "documents": phrase("{count} found", count=str(event.documents))}
+        say(
+            [
+                "doceval run",
+                *(visible(f"  {padded(phrase(name) + ':', 11)}{value}") for name, value in facts.items()),
+                "",
+            ]
+        )
 
     def _say_unit(self, event: UnitFinished) -> None:
         assert self.started
@@ -78,12 +85,12 @@ class _Follower:
             command += [argument for argument in sys.argv[1:] if argument != "--fresh"]
             command += [] if self._given["run_dir"] else ["--run-dir", str(self.started.run_dir)]
             join = subprocess.list2cmdline if os.name == "nt" else shlex.join
-            say(["The answers so far are saved. To resume:", f"  {join(command)}"], err=True)
+            say([phrase("The answers so far are saved. To resume:"), f"  {join(command)}"], err=True)
 
 
 def _run(given: dict[str, Any], follower: _Follower) -> Evaluation:
     with follower.resumable(), closing(follower):
-        evaluation = doceval.run(**given, progress=follower)
+        evaluation = doceval.run(**given, language=current_language(), progress=follower)
     if evaluation.stop_reason:
         warn(evaluation.stop_reason, "Stopped")
         follower.say_how_to_resume()
@@ -102,7 +109,7 @@ def run_only(given: dict[str, Any]) -> int:
 
 def _say_notes(evaluation: Evaluation, *, err: bool = False) -> None:
     notes = dict.fromkeys(note for result in evaluation.results for note in result.notes + losses(result))
-    say((f"Note: {visible(note)}" for note in notes), err=err)
+    say((note_line(translate(note)) for note in notes), err=err)
 
 
 def _warn_of_failures(evaluation: Evaluation) -> None:
@@ -128,14 +135,19 @@ def run_and_report(given: dict[str, Any]) -> int:
             given["html_out"] = results and given["html_out"]
             if failed := evaluation.counts["network_error"] + evaluation.counts["content_error"]:
                 warn(f"{failed:,} calls failed, and count as wrong.")
+        if any(result.fields_correct < result.fields_total for result in results):
+            say([phrase("To see each wrong value on its page, run: doceval view"), ""])
     else:
         markdown = given["html_out"] = None
         for result in results:
-            counts = f"{result.successful:,} outputs saved as {result.run_id}; {result.failed:,} failed"
-            say(visible(f"{result.extractor_name}: {counts}."))
+            facts = {"name": result.extractor_name, "count": result.successful, "id": result.run_id}
+            say(
+                visible(
+                    phrase("{name}: {count} outputs saved as {id}; {failed} failed.", failed=result.failed, **facts)
+                )
+            )
         _say_notes(evaluation)
-        say("There are no labels, so nothing was scored. Once there are, use: doceval compare RUN RUN --labels LABELS")
-        say("To judge runs with few labels, or to make labels, use: doceval view")
+        say(phrase("There are no labels, so nothing was scored. To judge runs and make labels, run: doceval view"))
         if not evaluation.passed and not evaluation.stop_reason:
             _warn_of_failures(evaluation)
     say_paths({"Report": markdown, "JSON": given["json_out"], "HTML": given["html_out"], "Saved": evaluation.run_dir})

@@ -5,20 +5,20 @@ from typing import Any
 
 import click
 
-from doceval.cli.common import (
+from doceval.cli.help import Command
+from doceval.cli.options import (
     PATH,
     POSITIVE,
     F,
     data_options,
     gate_option,
-    language_option,
     limit_option,
     machine_report_options,
     options,
     parser_option,
     precision_option,
     reading_options,
-)  # fmt: skip
+)
 
 _ADAPTER = "openai, anthropic, command, or your own as MODULE:FUNCTION."
 _SECONDS = click.FloatRange(0, 1e6, min_open=True)
@@ -38,11 +38,10 @@ def _calling_options(retries: int) -> Callable[[F], F]:
         ),
         click.option("--max-cost", type=click.FloatRange(min=0), metavar="USD", help="Stop before the run costs more."),
         click.option("--fresh", is_flag=True, help="Ask again, and reuse no saved answer. None is destroyed."),
-        language_option,
     )
 
 
-@click.command()
+@click.command(cls=Command)
 @data_options
 @click.option("--extractor", metavar="MODULE:FUNCTION", help="Your function, called as f(doc_bytes, filepath).")
 @click.option("--name", help="The extractor's name in reports.")
@@ -71,7 +70,7 @@ def run(**given: Any) -> None:
     raise SystemExit(run_and_report(given))
 
 
-@click.command("run")
+@click.command("run", cls=Command)
 @click.option("--dataset", type=PATH, required=True, help="Rows of id and text.")
 @click.option("--prompts", type=PATH, required=True, help="Folder of .txt templates.")
 @click.option("--fields", "--schema", "schema", required=True, metavar="S", help="fields.json or JSON Schema.")

@@ -25,4 +25,12 @@ def describe(error: BaseException) -> str:
 
 
 def missing_extra(feature: str, extra: str) -> InputError:
-    return InputError(f'{feature} needs the {extra} extra. In the doceval folder, run: pip install ".[{extra}]"')
+    """The command names the extra's own packages, so it works however doceval was installed."""
+    import shlex
+    import sys
+    from importlib.metadata import requires
+
+    needs = (line.partition(";") for line in requires("doceval-harness") or ())
+    packages = [package.strip() for package, _, marker in needs if marker.strip() == f"extra == {extra!r}"]
+    command = shlex.join([sys.executable, "-m", "pip", "install", *packages])
+    return InputError(f"{feature} needs the [{extra}] extra. To add it, run: {command}")

@@ -1,5 +1,6 @@
 """Figures as text. Everything before this is exact, so each figure is rounded once."""
 
+import datetime as dt
 import math
 from decimal import Decimal
 from functools import lru_cache
@@ -41,6 +42,10 @@ def dollars(amount: float | None) -> str:
 
 def seconds(amount: float | None) -> str:
     return "–" if amount is None else f"{amount:.2f}s"
+
+
+def local_time(time: str) -> str:
+    return f"{dt.datetime.fromisoformat(time).astimezone():%Y-%m-%d %H:%M}"
 
 
 def p_value(value: float) -> str:

@@ -12,7 +12,8 @@ from doceval.core.files import is_stray
 
 _REPORT_START = re.compile(
     rb'\{\s*"run_id": ?"\d{4}-\d\d-\d\dT\d\d-\d\d-\d\d|<!doctype html>.*<title>doceval report<'
-    rb"|# (Extraction Eval Report|Models and Prompts|Structured Extraction Evaluation)\r?\n",
+    rb"|# (Extraction Eval Report|Models and Prompts|Structured Extraction Evaluation)\r?\n"
+    + "|# (抽取评测报告|模型与提示词|结构化抽取评测报告)\r?\n".encode(),
     re.DOTALL,
 )
 

@@ -9,6 +9,9 @@ from msgspec import Struct
 # Keys and row numbers, outermost first: ("items", 3, "amount").
 FieldPath = tuple[str | int, ...]
 
+# Left, top, right and bottom, in shares of the page.
+Box = tuple[float, float, float, float]
+
 # Failure modes.
 MISSED_FIELD, HALLUCINATION, WRONG_FORMAT, WRONG_VALUE = "missed_field", "hallucination", "wrong_format", "wrong_value"
 # The causes for a record that had nothing to be compared with.
@@ -65,8 +68,8 @@ class Place(Struct, frozen=True, gc=False):
 
     # From 1. A document that has no pages is one page.
     page: int
-    # Left, top, right and bottom, in shares of the page as it is displayed. None where there is only text.
-    box: tuple[float, float, float, float] | None
+    # On the page as it is displayed. None where there is only text.
+    box: Box | None
     # As the document spells it.
     text: str
     # Its start and end in the page's text, where that is known.

@@ -62,7 +62,8 @@ def _records(rows: Rows, ids: Names, path: Path, texts: Names) -> Iterator[tuple
     header_line, header = _find_header(rows := chain(top, rows), ids) or (0, [])
     if not header:
         found = f"; the first row has {', '.join(map(repr, top[0][1][:12]))}" if top and top[0][1] else ""
-        raise InputError(f"{path}, line 1: no header row with a {ids[0]!r} column{found}. --id-key names another")
+        problem = f"{path}, line 1: no header row with a {ids[0]!r} column"
+        raise InputError(f"{problem}{found}. --id-key names another")
     names = [str(cell).strip() for cell in header]
     named = max(at for at, name in enumerate(names) if name) + 1
     folded = [fold_name(name) for name in names]

@@ -51,8 +51,9 @@ def sheet_rows(path: Path, id_column: str, find_header: Callable[[Grid], int | N
     for line, cells in enumerate(grid[header:], header + 1):
         for column, cell in enumerate(cells):
             if isinstance(cell, CellError | Fault):
-                cause = f"shows the error {cell.value}; correct or clear it" if cell.value else _NOT_CALCULATED
-                raise InputError(f"{path}, line {line}: the cell {_letters(column)}{line} of {name!r} {cause}")
+                place = f"{path}, line {line}: the cell {_letters(column)}{line} of {name!r}"
+                fault = f"shows the error {cell.value}; correct or clear it" if cell.value else _NOT_CALCULATED
+                raise InputError(f"{place} {fault}")
         yield line, cells
 
 

@@ -7,9 +7,7 @@ from typing import Any
 from msgspec import Struct
 
 from doceval.core.units import Object
-from doceval.core.verdict import Place
-
-Box = tuple[float, float, float, float]
+from doceval.core.verdict import Box, Place
 
 
 class Claim(Struct):

@@ -3,6 +3,8 @@
 import re
 from collections.abc import Iterable, Sequence
 
+from doceval.core.language import phrase
+
 _CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 _UNSAFE_IN_CODE = re.compile(r"[`|<\\]|\]\(")
 _MARKUP = re.compile(r"[\\`*\[\]<>|&~$@#]|(?<![^\W_])_|_(?![^\W_])|:(?=//)|(?<=www)\.")
@@ -23,7 +25,7 @@ def prose(text: str, longest: int = 400) -> str:
 
 def code(text: str, longest: int = 200) -> str:
     if not text.strip():
-        return "*(empty)*"
+        return f"*{phrase('(empty)')}*"
     shown = visible(text, longest)
     return prose(text, longest) if _UNSAFE_IN_CODE.search(shown) else f"`{shown}`"
 
@@ -34,6 +36,10 @@ def _width(text: str) -> int:
     from rich.cells import cell_len
 
     return cell_len(text)
+
+
+def padded(text: str, width: int) -> str:
+    return text + " " * (width - _width(text))
 
 
 def columns(rows: Sequence[Sequence[str]], left: int = 1) -> list[list[str]]:
@@ -64,6 +70,10 @@ def named_table(rows: list[list[str]]) -> list[str]:
     return markdown_table([[prose(row[0]), *row[1:]] for row in rows])
 
 
-def section(heading: str, lines: Iterable[str]) -> list[str]:
+def bullets(lines: Iterable[str], longest: int = 400) -> list[str]:
+    return [f"- {prose(line, longest)}" for line in lines]
+
+
+def section(heading: str, lines: Iterable[str], level: int = 2) -> list[str]:
     lines = list(lines)
-    return [heading, "", *lines, *([""] if lines[-1] else [])] if lines else []
+    return [f"{'#' * level} {heading}", "", *lines, *([""] if lines[-1] else [])] if lines else []

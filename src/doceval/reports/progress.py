@@ -5,6 +5,7 @@ from typing import Any
 
 from doceval.core.events import Event, RunStarted, UnitFinished
 from doceval.core.figures import dollars, percent
+from doceval.core.language import phrase
 
 _AFTER_SECONDS = 1.0
 
@@ -18,6 +19,8 @@ class ProgressBar:
         self._lock = threading.Lock()
         self._timer = threading.Timer(_AFTER_SECONDS, self._show)
         self.shown: Any = None
+        # The timer's thread doesn't know the language.
+        self._left, self._right = phrase("left"), phrase("{share} right")
 
     def _show(self) -> None:
         from rich import progress
@@ -27,7 +30,7 @@ class ProgressBar:
         bar = progress.Progress(
             *columns,
             progress.TimeRemainingColumn(),
-            "left",
+            self._left,
             console=Console(stderr=True),
             transient=True,
             redirect_stdout=False,
@@ -38,7 +41,7 @@ class ProgressBar:
             self.shown = bar
 
     def _status(self) -> str:
-        accuracy = f"{percent(self._correct / self._fields)} right" if self._fields else ""
+        accuracy = self._right.format(share=percent(self._correct / self._fields)) if self._fields else ""
         return accuracy + ("" if self._cost is None else f"  {dollars(self._cost)}")
 
     def __call__(self, event: Event) -> None:

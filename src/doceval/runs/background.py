@@ -1,8 +1,10 @@
-"""Do slow work on documents beside the calls in flight, whose latency it would otherwise add to."""
+"""Do slow work on documents beside the calls or requests in flight, which it would otherwise hold up."""
 
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future
+from contextvars import copy_context
+from functools import partial
 from queue import SimpleQueue
 from typing import Any, TypeVar
 
@@ -16,13 +18,11 @@ class Background:
 
     def __init__(self) -> None:
         self._queue: SimpleQueue[tuple[Future[Any], Callable[[], Any]] | None] = SimpleQueue()
-        self._is_started = self._is_closed = False
+        self._is_closed = False
+        in_thread(self._serve)
 
     def submit(self, work: Callable[[], T]) -> Future[T]:
-        if not self._is_started:
-            self._is_started = True
-            in_thread(self._serve)
-        self._queue.put((future := Future[T](), work))
+        self._queue.put((future := Future[T](), partial(copy_context().run, work)))
         return future
 
     def close(self) -> None:

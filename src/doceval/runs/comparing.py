@@ -8,12 +8,14 @@ from typing import Any
 
 from doceval.core.comparison import Comparison
 from doceval.core.errors import InputError
+from doceval.core.language import speaking
 from doceval.core.results import RunResult
 from doceval.core.scorecard import DocResult
 from doceval.core.usercode import import_named, import_own
 from doceval.core.verdict import Verdict
 from doceval.datasets.rows import RowKeys, is_path
-from doceval.reports.words import losses, regressions, unread
+from doceval.reports.conclusions import regressions
+from doceval.reports.words import losses, unread
 from doceval.runs.confidence import add_agreement
 from doceval.runs.evaluating import score_record
 from doceval.runs.history import open_run
@@ -173,7 +175,8 @@ def compare_records(
         comparison.notes.append(f"With no baseline of their name, these are not gated: {', '.join(lineup.new)}.")
     missing = list(_missing(project, lineup, len(left_out.get(_CHANGED, ()))))
     comparison.notes += [f"Warning: {problem}." for problem in missing]
-    comparison.failed_gates = regressions(comparison)
+    with speaking("en"):
+        comparison.failed_gates = regressions(comparison)
     if not allow_missing:
         comparison.failed_gates += [f"{problem}; --allow-missing accepts that" for problem in missing]
     if not lineup.gated:

@@ -11,6 +11,7 @@ from doceval.core.config import ModelConfig
 from doceval.core.errors import InputError
 from doceval.core.files import sha256
 from doceval.core.jsontext import encode
+from doceval.core.patterns import regex
 from doceval.core.rules import Schema
 from doceval.core.units import FUNCTION_ADAPTER, Case, Content, Object, Variant
 from doceval.core.usercode import import_named
@@ -31,6 +32,8 @@ from doceval.runs.models import Model, check_documents, model_of
 from doceval.runs.project import Project
 from doceval.runs.prompting import Instructions, Prompter, check_template
 from doceval.sources.text import is_text
+
+_CHINESE = regex("[\u4e00-\u9fff]")
 
 
 @dataclass
@@ -133,12 +136,27 @@ def model_jobs(
         else:
             model = model_of(config, where, one_schema, calling, stack)
         model.notes += forms_note(project, config.name, config.document)
+        model.notes += _language_notes(templates, config.system, language, is_default=prompts is None)
         for prompt_id, template in templates.items():
             jobs.append(job := job_of(config, model, prompt_id, template, wording))
             if model.format_1_settings:
                 old = Template(format1.DEFAULT_PROMPTS[language], template.where) if prompts is None else template
                 job.format_1 = _in_format_1(job_of(config, model, prompt_id, old, old_wording), model, old_wording)
     return jobs
+
+
+def _language_notes(templates: dict[str, Template], system: str | None, language: str, is_default: bool) -> list[str]:
+    """The option that makes reports Chinese changes what a model is asked, which may not be wanted."""
+    if language != "zh":
+        return []
+    if is_default:
+        return ["The default prompt is in Chinese, as the language is zh. --language en asks in English."]
+    texts = {name: f"{system or ''}{one.source}" for name, one in templates.items()}
+    names = [
+        name for name, text in texts.items() if re.search(r"\{\{ *schema *\}\}", text) and not _CHINESE.search(text)
+    ]
+    note = f"{{{{schema}}}} puts Chinese instructions into prompts that have no Chinese ({', '.join(names)})."
+    return [f"{note} --language en asks in English."] if names else []
 
 
 def _in_format_1(job: Job, model: Model, wording: Instructions) -> Format1 | None:

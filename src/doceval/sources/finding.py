@@ -6,8 +6,7 @@ from functools import cached_property
 from itertools import groupby
 from typing import Any
 
-from doceval.core.verdict import Place
-from doceval.outputs.claims import Box
+from doceval.core.verdict import Box, Place
 from doceval.sources.layout import Reordered, is_alone, reorderings
 from doceval.sources.pages import Page, around
 from doceval.sources.views import View

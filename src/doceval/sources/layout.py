@@ -6,7 +6,7 @@ from itertools import accumulate
 from typing import NamedTuple
 
 from doceval.core.patterns import regex
-from doceval.outputs.claims import Box
+from doceval.core.verdict import Box
 from doceval.sources.pages import WORDS, Page, around
 from doceval.sources.views import View
 from doceval.values.search import Span

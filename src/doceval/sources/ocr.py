@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from doceval.core.errors import missing_extra
-from doceval.outputs.claims import Box
+from doceval.core.verdict import Box
 from doceval.sources.isolation import isolated
 from doceval.sources.pages import Page, turned
 

@@ -4,7 +4,7 @@ import re
 from array import array
 from dataclasses import dataclass, field
 
-from doceval.outputs.claims import Box
+from doceval.core.verdict import Box
 
 WORDS = re.compile(r"\S+")
 

@@ -10,11 +10,13 @@ from msgspec import Struct
 
 from doceval.core.comparison import SIGNIFICANCE, Comparison, Gap
 from doceval.core.figures import dollars, percent, points, seconds
+from doceval.core.language import counted, phrase, sentences
 from doceval.core.units import Object, slice_names
-from doceval.reports import words
+from doceval.reports.conclusions import comparison_notes, conclusions, gap_sentence, reversed_gap
+from doceval.reports.tables import real_or_noise
 from doceval.stats.changes import Document, Pairing, changed_values
 from doceval.stats.gaps import FEWEST_CHANGED, Changes, adjusted_p_values
-from doceval.views.parts import axis, counted, diff, figure
+from doceval.views.parts import axis, diff, figure
 from doceval.views.run import suspects_view
 from doceval.views.scored import Scored, search_text, unit_name
 
@@ -36,7 +38,7 @@ def comparison_view(runs: Sequence[Scored], comparison: Comparison) -> Object:
                     None,
                     (
                         _against_leader(comparison, one.name),
-                        f"{one.failed:,} failed" * bool(one.failed),
+                        phrase("{count} failed", count=one.failed) * bool(one.failed),
                         *_price(by_name[one.name], latencies[one.name]),
                     ),
                 )
@@ -44,21 +46,21 @@ def comparison_view(runs: Sequence[Scored], comparison: Comparison) -> Object:
         }
         for number, one in enumerate(comparison.ranking, 1)
     ]
-    opening, *steps = words.verdicts(comparison)
+    opening, *steps = conclusions(comparison)
     first = comparison.changes[0].gap if comparison.changes else comparison.gaps[0]
     charts = (
         _chart(
-            "Cost of a document",
+            phrase("Cost of a document"),
             ranking,
             {name: None if cost is None else (cost, cost) for name, cost in costs.items()},
             dollars,
         ),
-        _chart("Latency: median, and a line to the 95th percentile", ranking, latencies, seconds),
+        _chart(phrase("Latency: median, and a line to the 95th percentile"), ranking, latencies, seconds),
     )
     return {
         "verdict": opening,
         "steps": steps,
-        "notes": comparison.notes or [f"On {counted(comparison.documents, 'document')}."],
+        "notes": comparison_notes(comparison),
         "cheapest": _cheapest(comparison, costs),
         "ranking": {"axis": axis([one.accuracy_interval for one in comparison.ranking]), "rows": ranking},
         "charts": list(filter(None, charts)),
@@ -81,18 +83,18 @@ def _latency(run: Scored) -> tuple[float, float] | None:
 
 def _price(run: Scored, latency: tuple[float, float] | None) -> Iterator[str]:
     if _cost(run) is not None:
-        yield f"{dollars(_cost(run))} a document"
+        yield phrase("{amount} a document", amount=dollars(_cost(run)))
     elif run.costed:
-        yield f"cost known for only {run.costed:,} of {len(run.result.documents):,}"
+        yield phrase("cost known for only {count} of {total}", count=run.costed, total=len(run.result.documents))
     if latency and latency[1] >= _NOTICEABLE_SECONDS:
-        yield f"median {seconds(latency[0])}, 95th percentile {seconds(latency[1])}"
+        yield phrase("median {median}, 95th percentile {high}", median=seconds(latency[0]), high=seconds(latency[1]))
 
 
 def _against_leader(comparison: Comparison, name: str) -> str:
     leader = comparison.ranking[0]
     if name == leader.name:
-        return "highest"
-    return "may be as good as the best" if name in leader.tied_with else "really worse than the best"
+        return phrase("highest")
+    return phrase("may be as good as the best") if name in leader.tied_with else phrase("really worse than the best")
 
 
 def _cheapest(comparison: Comparison, costs: dict[str, float | None]) -> str:
@@ -103,8 +105,11 @@ def _cheapest(comparison: Comparison, costs: dict[str, float | None]) -> str:
         return ""
     name = min(priced, key=priced.__getitem__)
     unknown = ", ".join(one for one in contenders if one not in priced)
-    said = f"The cheapest run that is not really worse than the best is {name}, at {dollars(priced[name])} a document."
-    return said + f" The cost of {unknown} is not known." * bool(unknown)
+    facts = {"name": name, "amount": dollars(priced[name])}
+    return sentences(
+        phrase("The cheapest run that is not really worse than the best is {name}, at {amount} a document.", **facts),
+        phrase("The cost of {names} is not known.", names=unknown) * bool(unknown),
+    )
 
 
 def _chart(
@@ -156,7 +161,7 @@ class Pair:
     def __init__(self, before: Scored, after: Scored, comparison: Comparison) -> None:
         names = before.result.extractor_name, after.result.extractor_name
         found = next(gap for gap in comparison.gaps if {gap.a, gap.b} == set(names))
-        self._gap: Gap = found if found.a == names[0] else words.reversed_gap(found)
+        self._gap: Gap = found if found.a == names[0] else reversed_gap(found)
         self._runs, self._pairing = (before, after), Pairing(before.result, after.result)
         self._slices: dict[tuple[str, str], Changes] = defaultdict(lambda: Changes(len(before.positions)))
         self.entries: list[ChangedValue] = []
@@ -224,13 +229,16 @@ class Pair:
         ]
         counts = {tag: sum(entry.tags[0] == tag for entry in self.entries) for tag in ("broken", "fixed")}
         return {
-            "verdict": words.verdict(self._gap),
-            "counts": [(tag, f"{counted(count, 'value')} {tag}") for tag, count in counts.items()],
+            "verdict": gap_sentence(self._gap),
+            "counts": [
+                ("broken", counted(counts["broken"], "{count} value broken", "{count} values broken")),
+                ("fixed", counted(counts["fixed"], "{count} value fixed", "{count} values fixed")),
+            ],
             "fields": _moves(fields),
             "slices": _moves(slices),
             "filters": {
-                "Fixed or broken": [(tag, tag) for tag in counts],
-                "Any field": [
+                phrase("Fixed or broken"): [(tag, phrase(tag)) for tag in counts],
+                phrase("Any field"): [
                     (tag, tag.partition(": ")[2]) for tag in sorted({entry.tags[1] for entry in self.entries})
                 ],
             },
@@ -242,12 +250,12 @@ def _move(
 ) -> Object:
     mark = {
         "text": points(difference),
-        "interval": " to ".join(map(points, interval)),
+        "interval": phrase(" to ").join(map(points, interval)),
         "at": difference,
         "low": interval[0],
         "high": interval[1],
     }
-    detail = f"{percent(shares[0])} to {percent(shares[1])} · {'real' if is_real else 'may be noise'}"
+    detail = f"{phrase(' to ').join(map(percent, shares))} · {real_or_noise(is_real)}"
     tone = ("good" if difference > 0 else "bad") * is_real
     return {"name": name, "detail": detail, "figure": mark, "tone": tone, "link": {"list": "changes", "tags": [tag]}}
 

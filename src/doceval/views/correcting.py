@@ -8,6 +8,7 @@ from msgspec import Struct
 from doceval.core.errors import InputError, LimitError
 from doceval.core.files import sha256
 from doceval.core.jsontext import decode, encode, plain
+from doceval.core.language import phrase
 from doceval.core.scorecard import DocResult
 from doceval.core.units import Object
 from doceval.core.verdict import INVENTED_ROW, MISSING_ROW, FieldPath, Verdict, path_text, row_of, show
@@ -38,11 +39,11 @@ def mark_decisions(view: Object, label: CorrectedLabel) -> Object:
         if field := fields.get(path_text(path)):
             was, value = show(decision.was), show(decision.value)
             words = {
-                "confirm": "Checked",
-                "set": f"Corrected from “{was[:200]}”",
-                "accept": f"“{value[:200]}” accepted too",
+                "confirm": phrase("Checked, by {name}", name=decision.by),
+                "set": phrase("Corrected from “{value}”, by {name}", value=was[:200], name=decision.by),
+                "accept": phrase("“{value}” accepted too, by {name}", value=value[:200], name=decision.by),
             }
-            field.setdefault("decided", []).append(f"{words[decision.action]}, by {decision.by}")
+            field.setdefault("decided", []).append(words[decision.action])
             if decision.action == "accept":
                 field["label"] = was
     last = _last_own(label)

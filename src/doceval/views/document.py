@@ -7,16 +7,22 @@ import msgspec
 
 from doceval.core.figures import percent
 from doceval.core.jsontext import encode
+from doceval.core.language import counted, phrase, sentences, translate
 from doceval.core.scorecard import DocResult
 from doceval.core.units import FUNCTION_ADAPTER, Object, slice_names
 from doceval.core.verdict import INVENTED_ROW, MISSING_ROW, NO_ANSWER, FieldPath, Outcome, Verdict, path_text, row_of
-from doceval.reports.csvfiles import issue_words
-from doceval.views.parts import counted, diff, why
+from doceval.reports.words import capitalised, issue_words, part_of
+from doceval.views.parts import diff, why
 from doceval.views.scored import Scored, failure_reason
 
 _LONG, _CONTEXT = 600, 80
 # What became of a row in one output, by what all its cells have in common.
 _WHOLE_ROW = {MISSING_ROW: "missing", NO_ANSWER: "missing", INVENTED_ROW: "invented"}
+_ROW_COUNTS = {
+    "wrong": ("{count} row wrong", "{count} rows wrong"),
+    "missing": ("{count} row missing", "{count} rows missing"),
+    "invented": ("{count} row invented", "{count} rows invented"),
+}
 
 
 def document_view(runs: Sequence[Scored], case_id: str) -> Object | None:
@@ -71,7 +77,7 @@ def _output(at: int, unit: DocResult, verdict: Verdict) -> Object:
     elif verdict.actual != verdict.expected:
         shown["text"] = verdict.actual
     if verdict.confidence is not None:
-        shown["confidence"] = f"{percent(verdict.confidence, 0)} sure"
+        shown["confidence"] = phrase("{share} sure", share=percent(verdict.confidence, 0))
     if remarks := list(_remarks(unit, verdict.field)):
         shown["remarks"] = remarks
     return shown
@@ -82,24 +88,26 @@ def _remarks(unit: DocResult, field: str) -> Iterator[tuple[str, bool]]:
     check = unit.check and unit.error is None and unit.check.fields.get(field)
     # A false quote speaks for itself below.
     if issues := check and [issue for issue in check.issues if issue != "false_quote"]:
-        yield issue_words(issues).capitalize(), True
+        yield capitalised(issue_words(issues)), True
     for quote in (quote for quote in unit.quotes if quote.field == field):
-        faults = " It is not in the document." * (quote.in_source is False)
-        faults += " It lacks the value." * (quote.has_value is False)
-        yield f"Quote: “{quote.text[:_LONG]}”{faults}", bool(faults)
+        faults = sentences(
+            phrase("It is not in the document.") * (quote.in_source is False),
+            phrase("It lacks the value.") * (quote.has_value is False),
+        )
+        yield sentences(phrase("Quote: “{text}”", text=quote.text[:_LONG]), faults), bool(faults)
 
 
 def _unit(run: Scored, unit: DocResult, at: int, groups: list[Object]) -> Object:
     rows = Counter(group["states"][at] for group in groups if group["table"] and at in group["states"])
-    faults = [f"{counted(rows[state], 'row')} {state}" for state in ("wrong", "missing", "invented") if rows[state]]
+    faults = [counted(rows[state], *words) for state, words in _ROW_COUNTS.items() if rows[state]]
     info = run.result.record
     return {
         "run": run.key,
         "repeat": unit.repeat,
         "name": run.result.extractor_name + f" #{unit.repeat}" * (run.result.repeats > 1),
-        "score": " · ".join([f"{unit.fields_correct:,} of {unit.fields_total:,} right", *faults]),
-        "failure": unit.error and failure_reason(unit.error),
-        "error": unit.error,
+        "score": " · ".join([phrase("{share} right", share=part_of(unit.fields_correct, unit.fields_total)), *faults]),
+        "failure": unit.error and translate(failure_reason(unit.error)),
+        "error": unit.error and translate(unit.error),
         "reply": _reply(unit, is_json=not info or info.variant.adapter == FUNCTION_ADAPTER),
         "template": info and info.template,
     }

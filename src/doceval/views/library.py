@@ -10,12 +10,14 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
 from doceval.core.errors import InputError
-from doceval.core.figures import dollars, percent, seconds
+from doceval.core.figures import dollars, local_time, percent, seconds
 from doceval.core.files import PathLike
+from doceval.core.language import phrase
 from doceval.core.results import PastRun, RunResult
 from doceval.core.units import InputPaths, Object
 from doceval.datasets.decisions import ReviewFile
 from doceval.datasets.rows import is_path
+from doceval.reports.tables import run_cells
 from doceval.runs.comparing import Lineup, choose_project, compare_records, tell_apart
 from doceval.runs.evaluating import score_record
 from doceval.runs.folder import open_to_read
@@ -24,7 +26,6 @@ from doceval.runs.project import Inputs
 from doceval.runs.record import RunRecord
 from doceval.runs.unlabelled import unlabelled_project
 from doceval.views.group import Group
-from doceval.views.run import local_time
 
 if TYPE_CHECKING:
     from doceval.views.review import ReviewPage
@@ -179,17 +180,12 @@ def _last_change(path: PathLike | None) -> float:
 
 
 def _history_row(run: PastRun) -> Object:
-    progress = f"{min(run.documents, run.planned):,} of {run.planned:,} answered" if run.planned else ""
-    state = f"Running: {progress}" if run.is_running else f"Stopped: {progress}" * bool(progress)
-    cells = (
-        local_time(run.time),
-        (run.commit or "–")[:7],
-        f"{run.documents:,}",
-        percent(run.accuracy),
-        dollars(run.cost),
-        seconds(run.latency),
-    )
-    return {"run": run.id, "name": run.name, "state": state, "cells": cells}
+    state = ""
+    if run.planned:
+        counts = {"count": min(run.documents, run.planned), "total": run.planned}
+        running = phrase("Running: {count} of {total} answered", **counts)
+        state = running if run.is_running else phrase("Stopped: {count} of {total} answered", **counts)
+    return {"run": run.id, "name": run.name, "state": state, "cells": (*run_cells(run), seconds(run.latency))}
 
 
 def _trend(title: str, amounts: list[tuple[PastRun, float | None]], show: Any) -> Object | None:
@@ -208,7 +204,7 @@ def _trend(title: str, amounts: list[tuple[PastRun, float | None]], show: Any) -
     ]
     ends = [local_time(run.time) for run, _ in (known[0], known[-1])]
     return {
-        "title": title,
+        "title": phrase(title),
         "latest": show(known[-1][1]),
         "low": show(low),
         "high": show(high),

@@ -5,7 +5,6 @@ import os
 import re
 import shlex
 from collections.abc import Iterable, Iterator, Sequence
-from importlib.resources import files
 from itertools import permutations
 from pathlib import Path
 from typing import Any
@@ -15,6 +14,7 @@ from msgspec import Raw
 from doceval.core.comparison import Comparison
 from doceval.core.errors import InputError
 from doceval.core.jsontext import encode
+from doceval.core.language import current_language, translate
 from doceval.core.results import RunResult
 from doceval.core.units import Object
 from doceval.datasets.rows import is_path
@@ -22,6 +22,7 @@ from doceval.reports.files import replacing
 from doceval.runs.project import Project
 from doceval.views.group import Group
 from doceval.views.run import run_view
+from doceval.views.shell import PAGE_FILES, data_script, shell
 from doceval.views.source import excerpt_view
 
 # Megabytes of JSON. Every document's name and score is kept, whatever the size.
@@ -82,7 +83,7 @@ def _command(project: Project, runs: Sequence[str]) -> str:
     given |= {"--date-order": inputs.date_order, "--decimal": inputs.decimal, "--encoding": inputs.encoding}
     given |= dict(zip(("--id-key", "--label-key", "--prediction-key"), inputs.keys, strict=True))
     options = [word for option, one in given.items() if is_path(one) for word in (option, os.fspath(one))]
-    words = [*runs, *options, *["--ocr"] * inputs.ocr]
+    words = [*runs, *options, *["--ocr"] * inputs.ocr, *["--language", "zh"] * (current_language() == "zh")]
     return shlex.join(["doceval", "view", *(word.removeprefix(os.path.join(os.getcwd(), "")) for word in words)])
 
 
@@ -134,31 +135,27 @@ def _excerpts(group: Group, case_id: str, room: _Room) -> Object:
             try:
                 excerpts.append(room.take(excerpt_view(source, marks, note)))
             except InputError as error:
-                excerpts.append(room.take({"note": str(error)}))
+                excerpts.append(room.take({"note": translate(str(error))}))
         behind[f"{key} {unit.repeat} {field}"] = known.get(same)
     return {"excerpts": excerpts, "behind": behind}
 
 
 def _page(views: Object) -> Iterator[bytes]:
     """The served page's own modules, each as an address that holds its text."""
-    folder = files(__package__) / "page"
     modules = {
         one.name: one.read_text("utf-8").replace('from "./', 'from "')
-        for one in folder.iterdir()
+        for one in PAGE_FILES.iterdir()
         if one.name.endswith(".js")
     }
     imports = {
         name: f"data:text/javascript;base64,{base64.b64encode(modules[name].encode()).decode()}"
         for name in sorted(modules)
     }
-    page = (folder / "index.html").read_text("utf-8")
-    before, after = re.split(r'<link rel="stylesheet".*?</script>', page, flags=re.DOTALL)
+    before, after = re.split(r'<link rel="stylesheet".*?</script>', shell(), flags=re.DOTALL)
     yield (
         f'{before}<meta http-equiv="Content-Security-Policy" content="{_POLICY}">\n'
-        f"<style>\n{(folder / 'style.css').read_text('utf-8')}</style>\n"
+        f"<style>\n{(PAGE_FILES / 'style.css').read_text('utf-8')}</style>\n"
         f'<script type="importmap">{encode({"imports": imports}).decode()}</script>\n'
-        '<script id="views" type="application/json">'
     ).encode()
-    # With no "<" in it, no value can end the script element.
-    yield encode(views).replace(b"<", b"\\u003c")
-    yield f'</script>\n<script type="module">import "main.js";</script>{after}'.encode()
+    yield data_script("views", views)
+    yield f'<script type="module">import "main.js";</script>{after}'.encode()

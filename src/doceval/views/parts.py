@@ -4,8 +4,10 @@ import re
 from collections.abc import Iterator
 
 from doceval.core.figures import Interval, percent, span
+from doceval.core.language import counted, phrase
 from doceval.core.units import Object
-from doceval.core.verdict import MEANINGS, Verdict
+from doceval.core.verdict import Verdict
+from doceval.reports.words import capitalised, meaning
 
 # A stretch of text, and whether it is marked.
 Piece = tuple[str, bool]
@@ -14,8 +16,8 @@ _WORDS = re.compile(r"[\u2e80-\u9fff]|[^\W\u2e80-\u9fff]+|\s+|.", re.DOTALL)
 _LEAST_SHARED = 0.4
 
 
-def counted(number: int, thing: str) -> str:
-    return f"{number:,} {thing}{'' if number == 1 else 's'}"
+def documents_counted(count: int) -> str:
+    return counted(count, "{count} document", "{count} documents")
 
 
 def figure(share: float, interval: Interval) -> Object:
@@ -34,15 +36,12 @@ def link(listing: str, *tags: str) -> Object:
     return {"list": listing, "tags": tags}
 
 
-def meaning(cause: str) -> str:
-    return MEANINGS[cause][0].upper() + MEANINGS[cause][1:]
-
-
 def why(verdict: Verdict) -> str:
     if not verdict.failure_mode:
         return ""
     is_absent = verdict.in_source is False and verdict.cause != "not_in_source"
-    return meaning(verdict.cause or verdict.failure_mode) + "; it is not in the document" * is_absent
+    said = capitalised(meaning(verdict.cause or verdict.failure_mode))
+    return said + phrase("; it is not in the document") * is_absent
 
 
 def diff(label: str, output: str, context: int | None = None) -> tuple[list[Piece], list[Piece]]:

@@ -3,6 +3,7 @@
 from contextlib import suppress
 
 from doceval.core.errors import InputError
+from doceval.core.language import phrase
 from doceval.core.scorecard import DocResult
 from doceval.core.units import Case, Object, RunInfo
 from doceval.extractors import format1, prompts
@@ -30,5 +31,5 @@ def prompt_view(project: Project, info: RunInfo, case: Case, unit: DocResult) ->
                 return {"text": "".join([*earlier, "--- user ---\n" * bool(earlier), content.prompt]), "note": ""}
     return {
         "text": template,
-        "note": "This is the template. The prompt can't be made again from the files as they are now.",
+        "note": phrase("This is the template. The prompt can't be made again from the files as they are now."),
     }

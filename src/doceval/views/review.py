@@ -8,14 +8,15 @@ import msgspec
 from msgspec import Struct
 
 from doceval.core.errors import InputError
+from doceval.core.language import phrase, sentences
 from doceval.core.units import Object
 from doceval.core.verdict import FieldPath, path_text, row_of, show
 from doceval.runs.reviewing import Queue, Task
 from doceval.sources.reading import source_of
 from doceval.sources.source import Source
 from doceval.views.correcting import typed_value
-from doceval.views.parts import counted, figure
-from doceval.views.source import source_view
+from doceval.views.parts import documents_counted, figure
+from doceval.views.source import source_view, unfound_note
 
 
 class Answers(Struct):
@@ -40,21 +41,26 @@ class ReviewPage:
         estimates = [(name, queue.accuracy(name)) for name in queue.names if done.passed]
         labels = str(queue.file.path).removesuffix(".review.jsonl")
         if winner:
-            verdict = f"{winner} is ahead on these documents, with 95% confidence."
-        elif len(queue.names) > 1:
-            verdict = (
-                "No run is surely ahead yet." if done.passed < done.documents else "No run is ahead of all the others."
-            )
+            verdict = phrase("{name} is ahead on these documents, with 95% confidence.", name=winner)
+        elif len(queue.names) == 1:
+            verdict = phrase("Label the documents of {name}.", name=queue.names[0])
+        elif done.passed < done.documents:
+            verdict = phrase("No run is surely ahead yet.")
         else:
-            verdict = f"Label the documents of {queue.names[0]}."
+            verdict = phrase("No run is ahead of all the others.")
         rows = [{"name": name, "figure": figure(one, (low, high))} for name, (one, low, high) in estimates]
         return {
             "verdict": verdict,
             "runs": rows,
-            "progress": (
-                f"{done.cells_decided:,} of {done.cells:,} cells are decided. "
-                f"Of {counted(done.documents, 'document')}, {done.passed:,} are passed and {done.audited:,} "
-                f"have a whole label. You may stop at any time, as your decisions are in {queue.file.path.name}."
+            "progress": sentences(
+                phrase("{count} of {total} cells are decided.", count=done.cells_decided, total=done.cells),
+                phrase(
+                    "Of {documents}, {passed} are passed and {audited} have a whole label.",
+                    documents=documents_counted(done.documents),
+                    passed=done.passed,
+                    audited=done.audited,
+                ),
+                phrase("You may stop at any time, as your decisions are in {file}.", file=queue.file.path.name),
             ),
             "export": f"doceval export-labels --labels {shlex.quote(labels)} --output audited.jsonl"
             * bool(done.audited),
@@ -106,14 +112,7 @@ class ReviewPage:
             cell.options[0] for other, cell in draft.cells.items() if row and other != path and row_of(other) == row
         ]
         places = source.locate(value, column.name, near, column.read)
-        note = (
-            ""
-            if places
-            else "This value is not in the document."
-            if places == []
-            else "This value could not be located."
-        )
-        note += " Pages that are images need --ocr." * (places is None and not all(one.is_read for one in source.pages))
+        note = "" if places else unfound_note(source, [("value", places)])
         return source_view(source, {"value": places[0]} if places else {}, note, number)
 
 

@@ -1,22 +1,22 @@
 """The view of one run. Every figure links to the values or documents behind it."""
 
-import datetime as dt
 import math
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from doceval.core.confidence import Confidence
-from doceval.core.figures import dollars, percent, seconds
+from doceval.core.figures import dollars, local_time, percent, seconds
+from doceval.core.language import counted, phrase, translate
 from doceval.core.results import RunResult, SuspectLabel
 from doceval.core.units import Object
-from doceval.core.verdict import MEANINGS
 from doceval.reports import words
 from doceval.reports.confidence import calibration_table, confidence_lines
-from doceval.views.parts import axis, counted, diff, figure, link, meaning
+from doceval.reports.tables import lists_table
+from doceval.views.parts import axis, diff, documents_counted, figure, link
 from doceval.views.scored import failure_reason
 
 _REPLY_RATES = {
-    "readable_rate": ("Readable replies", link("documents", "unreadable reply")),
+    "readable_rate": ("Readable replies", link("documents", "is unreadable")),
     "structure_pass_rate": ("Pass structure", link("documents", "fails structure")),
     "evidence_pass_rate": ("Pass evidence", link("documents", "fails evidence")),
     "quote_contains_value_rate": ("Quotes that hold their value", link("documents", "quote lacks its value")),
@@ -25,18 +25,17 @@ _REPLY_RATES = {
 }
 
 
-def local_time(time: str) -> str:
-    return f"{dt.datetime.fromisoformat(time).astimezone():%Y-%m-%d %H:%M}"
-
-
 def run_view(result: RunResult) -> Object:
     """Needs none of the result's documents, so a large run's opens at once."""
     fields = sorted(result.by_field.items(), key=lambda item: (item[1].accuracy_interval[1], item[1].accuracy))
     slices = [one for groups in result.slices.values() for one in groups]
     failures = Counter(failure_reason(one["error"]) for one in result.errors[len(words.unpaired(result)) :])
     info = result.record
-    about = [counted(result.total_documents, "document") + f" × {result.repeats} repeats" * (result.repeats > 1)]
-    about += [local_time(info.time), *([f"commit {info.commit[:7]}"] if info.commit else [])] if info else []
+    about = [documents_counted(result.total_documents)]
+    about[0] += phrase(" × {count} repeats", count=result.repeats) * (result.repeats > 1)
+    about += (
+        [local_time(info.time), *([phrase("commit {id}", id=info.commit[:7])] if info.commit else [])] if info else []
+    )
     return {
         "name": result.extractor_name,
         "accuracy": figure(result.overall_accuracy, result.accuracy_interval),
@@ -46,10 +45,9 @@ def run_view(result: RunResult) -> Object:
         "fixes": [
             {
                 "field": fix.field,
-                "why": meaning(fix.cause),
-                "remedy": words.remedy(fix.cause),
-                "text": f"{fix.points:.1f} points",
-                "count": counted(fix.count, "value"),
+                "why": words.sentence(words.meaning(fix.cause), words.remedy(fix.cause)),
+                "text": words.points_lost(fix),
+                "count": counted(fix.count, "{count} value", "{count} values"),
                 "length": fix.points / (result.fix_first[0].points or 1),
                 "link": link("values", f"field: {fix.field}", f"cause: {fix.cause}"),
             }
@@ -60,7 +58,7 @@ def run_view(result: RunResult) -> Object:
             "rows": [
                 _row(
                     name,
-                    f"{stats.total - stats.correct:,} of {stats.total:,} wrong",
+                    phrase("{count} of {total} wrong", count=stats.total - stats.correct, total=stats.total),
                     figure(stats.accuracy, stats.accuracy_interval),
                     f"field: {name}",
                 )
@@ -72,7 +70,7 @@ def run_view(result: RunResult) -> Object:
             "rows": [
                 _row(
                     f"{key}: {one.value}",
-                    counted(one.documents, "document"),
+                    documents_counted(one.documents),
                     figure(one.accuracy, one.accuracy_interval),
                     f"{key}={one.value}",
                 )
@@ -80,22 +78,26 @@ def run_view(result: RunResult) -> Object:
                 for one in groups
             ],
         },
-        "lists": [{"cells": row, "link": link("values", f"list: {row[0]}")} for row in words.lists_table(result)],
+        "lists": [{"cells": row, "link": link("values", f"list: {row[0]}")} for row in lists_table(result)],
         "failures": [
-            {"name": reason, "text": f"{count:,}", "link": link("documents", f"failure: {reason}")}
+            {"name": translate(reason), "text": f"{count:,}", "link": link("documents", f"failure: {reason}")}
             for reason, count in failures.most_common()
         ],
-        "facts": [{"name": name, "text": text, "link": target} for name, text, target in _facts(result)],
+        "facts": [{"name": phrase(name), "text": text, "link": target} for name, text, target in _facts(result)],
         "confidence": result.confidence and _confidence(result.confidence),
         "suspects": suspects_view(result.suspect_labels),
-        "unpaired": [{"name": one["filename"], "text": one["error"]} for one in words.unpaired(result)],
-        "rules": result.rules,
+        "unpaired": [{"name": one["filename"], "text": translate(one["error"])} for one in words.unpaired(result)],
+        "rules": list(map(translate, result.rules)),
         "filters": {
             "values": {
-                "Any field": [(f"field: {name}", name) for name, stats in fields if stats.correct < stats.total],
-                "Any cause": [(f"cause: {cause}", MEANINGS[cause]) for cause in result.errors_by_cause],
+                phrase("Any field"): [
+                    (f"field: {name}", name) for name, stats in fields if stats.correct < stats.total
+                ],
+                phrase("Any cause"): [(f"cause: {cause}", words.meaning(cause)) for cause in result.errors_by_cause],
             },
-            "documents": {"Any outcome": [(tag, tag) for tag in ("with mistakes", "all right", "failed")]},
+            "documents": {
+                phrase("Any outcome"): [(tag, phrase(tag)) for tag in ("with mistakes", "all right", "failed")]
+            },
         },
     }
 
@@ -125,13 +127,13 @@ def _row(name: str, detail: str, accuracy: Object, tag: str) -> Object:
 
 def _facts(result: RunResult) -> Iterator[tuple[str, str, Object]]:
     units = result.successful + result.failed
-    yield "Documents all right", f"{result.perfect_documents:,} of {units:,}", link("documents", "with mistakes")
+    yield "Documents all right", words.part_of(result.perfect_documents, units), link("documents", "with mistakes")
     if result.failed:
         yield "Accuracy where answered", percent(result.answered_accuracy), link("values", "answered")
     yield "Precision", percent(result.precision), link("values", "given")
     yield "Recall", percent(result.recall), link("values", "labelled")
     if checked := result.wrong_values_in_source + result.wrong_values_not_in_source:
-        absent = f"{result.wrong_values_not_in_source:,} of {checked:,}"
+        absent = words.part_of(result.wrong_values_not_in_source, checked)
         yield "Wrong values not in the document", absent, link("values", "not in the document")
     for key, (name, target) in _REPLY_RATES.items():
         if (rate := (result.reply_metrics or {}).get(key)) is not None:
@@ -139,7 +141,8 @@ def _facts(result: RunResult) -> Iterator[tuple[str, str, Object]]:
     if result.empty_baseline:
         yield "An empty output would score", percent(result.empty_baseline), link("documents")
     if result.total_cost_usd is not None:
-        yield "Cost", f"{words.total_cost(result)} ({dollars(result.avg_cost_per_doc_usd)} each)", link("documents")
+        costs = {"total": words.total_cost(result), "each": dollars(result.avg_cost_per_doc_usd)}
+        yield "Cost", phrase("{total} ({each} each)", **costs), link("documents")
     if result.mean_latency_s:
         yield "Mean latency", seconds(result.mean_latency_s), link("documents")
 
@@ -149,7 +152,7 @@ def suspects_view(suspects: Sequence[SuspectLabel]) -> list[Object]:
     groups: dict[object, Object] = {}
     for one in suspects:
         label, value = diff(one.label, one.agreed_value, 40)
-        title = f"{one.pattern} ({one.pattern_count:,})" if one.pattern_count > 1 else ""
+        title = f"{translate(one.pattern)} ({one.pattern_count:,})" if one.pattern_count > 1 else ""
         group = groups.setdefault(title or (one.id, one.field), {"title": title, "rows": []})
         says = [(name, diff(one.label, output, 40)[1]) for name, output in one.outputs.items()]
         group["rows"].append(
@@ -159,7 +162,7 @@ def suspects_view(suspects: Sequence[SuspectLabel]) -> list[Object]:
                 "field": one.field,
                 "label": label,
                 "output": value,
-                "why": one.reason,
+                "why": translate(one.reason),
                 "says": says,
             }
         )

@@ -8,10 +8,12 @@ from typing import Any
 from msgspec import Struct
 
 from doceval.core.figures import percent
+from doceval.core.language import translate
 from doceval.core.results import RunResult
 from doceval.core.scorecard import DocResult
 from doceval.core.units import ANSWERED, UNREADABLE, Object, slice_names
 from doceval.core.verdict import Outcome, Verdict
+from doceval.reports.words import part_of
 from doceval.views.parts import diff, why
 
 PAGE_ROWS = 100
@@ -19,7 +21,7 @@ _CONTEXT = 40
 _PARTICULARS = re.compile(r"(?<!HTTP )(?<![\w.])\d[\w.]*|'[^']*'")
 
 
-class Entry(Struct, gc=False):
+class Listed(Struct, gc=False):
     """A row of a list, as far as finding it goes."""
 
     # The position of its unit, and of its verdict there.
@@ -64,7 +66,7 @@ class Scored:
 
     def __post_init__(self) -> None:
         self.positions: dict[str, int] = {}
-        self.entries: dict[str, list[Entry]] = {"documents": [], "values": []}
+        self.entries: dict[str, list[Listed]] = {"documents": [], "values": []}
         self.latencies: list[float] = []
         self.costed = 0
         # Documents whose labels were corrected since the run was scored.
@@ -84,13 +86,13 @@ class Scored:
             ]
             tags = (*slices, *_unit_tags(unit))
             self.entries["documents"].append(
-                Entry(at, 0, shared.setdefault(tags, tags), search_text(unit.filename, unit.error or ""))
+                Listed(at, 0, shared.setdefault(tags, tags), search_text(unit.filename, unit.error or ""))
             )
             for index, verdict in enumerate(unit.fields if unit.fields_correct < unit.fields_total else ()):
                 if not verdict.match:
                     tags = (*slices, *_value_tags(verdict, unit))
                     text = search_text(unit.filename, verdict.field, verdict.expected, verdict.actual)
-                    self.entries["values"].append(Entry(at, index, shared.setdefault(tags, tags), text))
+                    self.entries["values"].append(Listed(at, index, shared.setdefault(tags, tags), text))
         self.entries["documents"].sort(key=lambda entry: accuracies[entry.unit])
 
     def units(self, case_id: str) -> Sequence[DocResult]:
@@ -99,7 +101,7 @@ class Scored:
             return ()
         return self.regraded.get(case_id) or self.result.documents[at : at + self.result.repeats]
 
-    def rows(self, listing: str, entries: Sequence[Entry]) -> Iterator[Object]:
+    def rows(self, listing: str, entries: Sequence[Listed]) -> Iterator[Object]:
         unit, position = None, -1
         for entry in entries:
             if unit is None or entry.unit != position:
@@ -110,8 +112,8 @@ class Scored:
                 label, output = diff(verdict.expected, verdict.actual, _CONTEXT)
                 yield row | {"field": verdict.field, "label": label, "output": output, "why": why(verdict)}
             else:
-                score = f"{unit.fields_correct:,} of {unit.fields_total:,} ({percent(unit.accuracy, 0)})"
-                yield row | {"score": score, "error": unit.error and failure_reason(unit.error)}
+                score = f"{part_of(unit.fields_correct, unit.fields_total)} ({percent(unit.accuracy, 0)})"
+                yield row | {"score": score, "error": unit.error and translate(failure_reason(unit.error))}
 
 
 def _unit_tags(unit: DocResult) -> Iterator[str]:
@@ -120,7 +122,7 @@ def _unit_tags(unit: DocResult) -> Iterator[str]:
     yield "all right" if unit.fields_correct == unit.fields_total and unit.error is None else "with mistakes"
     if check := unit.check:
         faults = {
-            "unreadable reply": unit.answer.status == ANSWERED and unit.error is not None,
+            "is unreadable": unit.answer.status == ANSWERED and unit.error is not None,
             "fails structure": check.structure_ok is False and unit.answer.status == ANSWERED,
             "fails evidence": check.evidence_ok is False,
             "quote lacks its value": any(quote.has_value is False for quote in unit.quotes),

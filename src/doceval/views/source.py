@@ -5,6 +5,7 @@ import io
 import math
 from collections.abc import Iterator
 
+from doceval.core.language import phrase, sentences, translate
 from doceval.core.scorecard import DocResult
 from doceval.core.units import Object
 from doceval.core.verdict import Place, Verdict
@@ -13,7 +14,6 @@ from doceval.sources.pages import around
 from doceval.sources.source import Source
 
 _MOST_TEXT, _EXCERPT = 100_000, 240
-_MOST_NEAR = 12
 # The share of a page that a crop shows above and below its marks.
 _CROP_MARGIN = 0.06
 # A role is "label", "output", "both" for a right value, or "value" for one that is not judged yet.
@@ -25,7 +25,7 @@ def find_marks(source: Source, matcher: Matcher, unit: DocResult, field: str) ->
     verdict = next((one for one in unit.fields if one.field == field), None)
     if verdict is None:
         return {}, ""
-    marks, notes = {}, []
+    marks, unfound = {}, []
     for role, name in (("both", "value"),) if verdict.match else (("output", "output"), ("label", "label")):
         is_label = role == "label"
         text, value = (verdict.expected, verdict.label) if is_label else (verdict.actual, verdict.output)
@@ -40,9 +40,24 @@ def find_marks(source: Source, matcher: Matcher, unit: DocResult, field: str) ->
         if places:
             marks[role] = places[0]
         else:
-            notes.append(f"The {name} is not in the document." if places == [] else f"The {name} could not be located.")
-    is_unread = not all(page.is_known for page in source.pages)
-    return marks, " ".join(notes + ["Pages that are images need --ocr."] * bool(notes and is_unread))
+            unfound.append((name, places))
+    return marks, unfound_note(source, unfound)
+
+
+def unfound_note(source: Source, unfound: list[tuple[str, list[Place] | None]]) -> str:
+    """For each of the "label", "output" or "value" that has no place, what `locate` gave."""
+    notes = [
+        phrase("The {what} is not in the document.", what=phrase(name))
+        if places == []
+        else phrase("The {what} could not be located.", what=phrase(name))
+        for name, places in unfound
+    ]
+    is_unread = bool(notes) and not all(page.is_known for page in source.pages)
+    return sentences(*notes, phrase("Pages that are images need --ocr.") * is_unread)
+
+
+def _without_pages(source: Source) -> Object:
+    return {"note": translate(source.problem or "") or phrase("The document is empty.")}
 
 
 def _locate(source: Source, matcher: Matcher, unit: DocResult, verdict: Verdict, is_label: bool) -> list[Place] | None:
@@ -50,7 +65,7 @@ def _locate(source: Source, matcher: Matcher, unit: DocResult, verdict: Verdict,
     beside = (
         (one for one in unit.fields if one is not verdict and one.path[:-1] == row) if "[]" in verdict.column else ()
     )
-    near = [one.label if is_label else one.output for one in beside][:_MOST_NEAR]
+    near = [one.label if is_label else one.output for one in beside]
     column = matcher.columns.at(verdict.path)
     return source.locate(verdict.label if is_label else verdict.output, column.name, near, column.read)
 
@@ -58,7 +73,7 @@ def _locate(source: Source, matcher: Matcher, unit: DocResult, verdict: Verdict,
 def source_view(source: Source, marks: Marks, note: str, page: int | None) -> Object:
     """One whole page: the one asked for, or else that of the label."""
     if not source.pages:
-        return {"note": source.problem or "The document is empty."}
+        return _without_pages(source)
     page = min(max(page or _first_page(marks), 1), len(source.pages))
     view = {"page": page, "pages": len(source.pages), "note": note} | _elsewhere(marks, page)
     if source.has_page_images:
@@ -70,8 +85,8 @@ def excerpt_view(source: Source, marks: Marks, note: str) -> Object:
     """Only the part of one page that holds the marks, to be embedded. With none, it is the document's start."""
     page = _first_page(marks)
     if page > len(source.pages):
-        return {"note": source.problem or "The document is empty."}
-    view: Object = {"caption": f"From page {page} of {len(source.pages)}", "note": note}
+        return _without_pages(source)
+    view: Object = {"caption": phrase("From page {page} of {total}", page=page, total=len(source.pages)), "note": note}
     if not source.has_page_images:
         reach = _EXCERPT if marks else 5 * _EXCERPT
         return view | {"pieces": list(_pieces(source.pages[page - 1].text, marks, page, reach))}
@@ -98,7 +113,7 @@ def _elsewhere(marks: Marks, page: int) -> Object:
     names = {"both": "value"}
     return {
         "elsewhere": [
-            (place.page, f"The {names.get(role, role)} is on page {place.page}")
+            (place.page, phrase("The {what} is on page {page}", what=phrase(names.get(role, role)), page=place.page))
             for role, place in marks.items()
             if place.page != page
         ]

@@ -1,15 +1,15 @@
 """What the page may ask for. The slow work is done one piece at a time, in one thread."""
 
 import threading
-from collections.abc import Callable
 from concurrent.futures import Future
-from queue import SimpleQueue
 from typing import TYPE_CHECKING, Any, Literal
 
 import msgspec
 
 from doceval.core.errors import InputError
+from doceval.core.language import phrase
 from doceval.core.units import Object
+from doceval.runs.background import Background
 from doceval.views.correcting import Choice
 from doceval.views.library import Library
 from doceval.views.prompt import prompt_view
@@ -23,7 +23,6 @@ _PATIENCE_SECONDS = 1.0
 _PAGE_WIDTH = 1400
 # A list stays as it is while a person works through it, and a document follows its own corrections.
 _CHECKS: dict[str, Literal["inputs", "all"]] = {"run": "all", "comparison": "all", "pair": "all", "document": "inputs"}
-_NO_DOCUMENTS = "The documents are not known. Start again with: doceval view --docs FOLDER"
 
 
 class Query(dict[str, list[str]]):
@@ -42,34 +41,21 @@ class Routes:
     def __init__(self, library: Library) -> None:
         self._library, self._lock = library, threading.Lock()
         self._pending: dict[str, Future[Any]] = {}
-        self._work: SimpleQueue[tuple[Future[Any], Callable[[], Any]] | None] = SimpleQueue()
-        # An executor's thread would keep Ctrl-C waiting until a large run was scored.
-        threading.Thread(target=self._do_work, daemon=True).start()
+        self._work = Background()
 
     def close(self) -> None:
-        self._work.put(None)
-
-    def _do_work(self) -> None:
-        for future, work in iter(self._work.get, None):
-            try:
-                future.set_result(work())
-            except Exception as error:
-                future.set_exception(error)
-
-    def _start(self, work: Callable[[], Any]) -> Future[Any]:
-        self._work.put((future := Future[Any](), work))
-        return future
+        self._work.close()
 
     def answer(self, name: str, query: Query) -> Object | bytes:
         """Raises TimeoutError while the work goes on. Asking again waits for the same work."""
         if name == "runs":
             return self._library.runs_view()
         if name == "run" and (summary := self._library.summary(query.keys_of_runs)):
-            self._start(lambda: self._library.group(query.keys_of_runs))
+            self._work.submit(lambda: self._library.group(query.keys_of_runs))
             return run_view(summary)
         address = f"{name} {query}"
         with self._lock:
-            future = self._pending.pop(address, None) or self._start(lambda: self._view(name, query))
+            future = self._pending.pop(address, None) or self._work.submit(lambda: self._view(name, query))
         try:
             view: Object | bytes = future.result(None if name == "image" else _PATIENCE_SECONDS)
         except TimeoutError:
@@ -86,7 +72,7 @@ class Routes:
                 query.one("run"), query.one("doc"), query.number("repeat"), msgspec.json.decode(body, type=Choice)
             )
 
-        view: Object = self._start(work).result()
+        view: Object = self._work.submit(work).result()
         return view
 
     def _view(self, name: str, query: Query) -> Object | bytes:
@@ -112,7 +98,7 @@ class Routes:
                     group.project, info, group.case(case_id), group.unit(key, case_id, query.number("repeat"))
                 )
             case "source" | "image" if not group.source(case_id):
-                return {"note": _NO_DOCUMENTS}
+                return _no_documents()
             case "source" if source := group.source(case_id):
                 marks, note = group.marks(source, group.unit(key, case_id, query.number("repeat")), query.one("at"))
                 return source_view(source, marks, note, query.number("page"))
@@ -127,7 +113,11 @@ def _of_review(review: "ReviewPage", name: str, query: Query) -> Object | bytes:
     if name not in ("source", "image"):
         return {"isUnlabelled": True}
     if not (source := review.source(query.one("doc"))):
-        return {"note": _NO_DOCUMENTS}
+        return _no_documents()
     if name == "image":
         return source.page_image(query.number("page"), _PAGE_WIDTH)
     return review.page(source, query.one("doc"), query.one("at"), query.number("option"), query.number("page"))
+
+
+def _no_documents() -> Object:
+    return {"note": phrase("The documents are not known. Start again with: doceval view --docs FOLDER")}

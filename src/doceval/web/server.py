@@ -5,7 +5,6 @@ import secrets
 import sys
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
-from importlib.resources import files
 from typing import Any
 from urllib.parse import parse_qs, urlsplit
 
@@ -13,14 +12,17 @@ import msgspec
 
 from doceval.core.errors import InputError, describe
 from doceval.core.jsontext import encode
+from doceval.core.language import phrase, speaking, translate
 from doceval.core.units import Object
 from doceval.views.library import Library
+from doceval.views.shell import PAGE_FILES, shell
 from doceval.web.routes import Query, Routes
 
 log = logging.getLogger("doceval")
 
 _MOST_BYTES = 1 << 20
-_TYPES = {"html": "text/html", "css": "text/css", "js": "text/javascript"}
+_TEXT = "text/plain; charset=utf-8"
+_TYPES = {"css": "text/css", "js": "text/javascript"}
 _HEADERS = {
     "Content-Security-Policy": "default-src 'self'; img-src 'self' data:; frame-ancestors 'none'; base-uri 'none'",
     "Cross-Origin-Resource-Policy": "same-origin",
@@ -33,15 +35,15 @@ _HEADERS = {
 class Viewer(ThreadingHTTPServer):
     """The token is the first part of every path, so the page's relative addresses carry it."""
 
-    def __init__(self, library: Library, port: int) -> None:
+    def __init__(self, library: Library, port: int, language: str) -> None:
         try:
             super().__init__(("127.0.0.1", port), _Handler)
         except (OSError, OverflowError) as error:
             raise InputError(f"cannot listen on port {port}: {error}") from None
-        self.routes, self.token = Routes(library), secrets.token_urlsafe(18)
+        self.routes, self.token, self.language = Routes(library), secrets.token_urlsafe(18), language
         self.hosts = {f"{name}:{self.server_port}" for name in ("127.0.0.1", "localhost")}
         self.address = f"http://127.0.0.1:{self.server_port}/{self.token}/"
-        self.assets = {one.name: one for one in (files("doceval.views") / "page").iterdir()}
+        self.assets = {one.name: one for one in PAGE_FILES.iterdir()}
         threading.Thread(target=self.serve_forever, args=(0.1,), daemon=True).start()
 
     def close(self) -> None:
@@ -64,20 +66,26 @@ class _Handler(BaseHTTPRequestHandler):
     disable_nagle_algorithm = True
 
     def do_GET(self) -> None:
+        with speaking(self.server.language):
+            self._respond()
+
+    def _respond(self) -> None:
         url = urlsplit(self.path)
         token, slash, name = url.path[1:].partition("/")
         if not (self._is_own_page() and slash and secrets.compare_digest(token.encode(), self.server.token.encode())):
-            return self._send(403, b"Open the address that `doceval view` printed.", "text/plain")
-        if asset := self.server.assets.get(name or "index.html"):
+            return self._send(403, phrase("Open the address that doceval view printed.").encode(), _TEXT)
+        if name in ("", "index.html"):
+            return self._send(200, shell().encode(), "text/html; charset=utf-8")
+        if asset := self.server.assets.get(name):
             return self._send(200, asset.read_bytes(), f"{_TYPES[asset.name.rpartition('.')[2]]}; charset=utf-8")
         if not name.startswith("api/"):
-            return self._send(404, b"There is nothing here.", "text/plain")
+            return self._send(404, b"There is nothing here.", _TEXT)
         try:
             view = self._answer(name.removeprefix("api/"), Query(parse_qs(url.query)))
         except TimeoutError:
             return self._send(202, b"{}")
         except (InputError, OSError, msgspec.DecodeError) as error:
-            return self._send(400, encode({"problem": str(error)}))
+            return self._send(400, encode({"problem": translate(str(error))}))
         except Exception as error:
             log.warning("the view %s failed: %s", name, describe(error))
             return self._send(500, encode({"problem": describe(error)}))

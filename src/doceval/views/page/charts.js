@@ -1,6 +1,7 @@
 // Marks are placed from the view's numbers, and every figure that is read comes as text.
 
 import { drawn, h, share, soft, some, value } from "./dom.js";
+import { phrase } from "./language.js";
 
 function dot({ at, low, high }, axis, tone) {
   const [start, end] = [axis[0][0], axis.at(-1)[0]];
@@ -57,19 +58,19 @@ const grid = (levels, ticks, y) => [
 ];
 
 export function precisionCurve({ marks, levels, ticks, target }) {
-  const [title, y] = ["Precision against the share of fields accepted", heights(levels)];
+  const [title, y] = [phrase("Precision against the share of fields accepted"), heights(levels)];
   const picture = drawn(
     "svg",
     { viewBox: "0 0 410 244", role: "img", "aria-label": title },
     grid(levels, ticks, y),
     target && [
       drawn("line", { class: "target", x1: x(0), x2: x(1), y1: y(target), y2: y(target) }),
-      drawn("text", { x: x(0), y: y(target) + 13 }, "target"),
+      drawn("text", { x: x(0), y: y(target) + 13 }, phrase("target")),
     ],
     drawn("polyline", { class: "reach", points: marks.map((mark) => `${x(mark.x)},${y(mark.y)}`).join(" ") }),
     marks.map((mark) => [
       drawn("circle", { class: "point", cx: x(mark.x), cy: y(mark.y), r: mark.isChosen ? 5 : 1.5 }),
-      mark.isChosen && drawn("text", { x: x(mark.x), y: y(mark.y) + 16, "text-anchor": "end" }, "threshold"),
+      mark.isChosen && drawn("text", { x: x(mark.x), y: y(mark.y) + 16, "text-anchor": "end" }, phrase("threshold")),
     ]),
   );
   return h("figure", { class: "curve" }, h("figcaption", { class: "soft" }, title), picture);
@@ -98,7 +99,7 @@ export function scatter({ title, marks, ticks, levels }, hrefOf) {
     placed.map(({ mark, label }) =>
       drawn(
         "a",
-        { href: hrefOf(mark), class: "badge", "aria-label": `${mark.name}: ${mark.accuracy.text} at ${mark.text}` },
+        { href: hrefOf(mark), class: "badge", "aria-label": `${mark.name}: ${mark.accuracy.text}, ${mark.text}` },
         drawn("circle", { cx: label.x, cy: label.y, r: 10 }),
         drawn("text", { x: label.x, y: label.y + 4, "text-anchor": "middle" }, `${mark.number}`),
       ),
@@ -126,7 +127,7 @@ export function trend({ title, latest, low, high, ends, marks }, hrefOf) {
   return h(
     "figure",
     { class: "card" },
-    h("figcaption", {}, title, " ", h("b", {}, latest), soft(" in the latest run")),
+    h("figcaption", {}, title, " ", h("b", {}, latest), soft(phrase(" in the latest run"))),
     picture,
   );
 }

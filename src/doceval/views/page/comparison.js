@@ -4,6 +4,7 @@ import { address, go, linked } from "./address.js";
 import { intervals, scatter } from "./charts.js";
 import { folded, h, note, picker, section } from "./dom.js";
 import { load } from "./home.js";
+import { phrase } from "./language.js";
 import { suspects } from "./run.js";
 
 export async function comparisonView(given, page) {
@@ -24,19 +25,21 @@ export async function comparisonView(given, page) {
     h("p", { class: "soft" }, all.notes[0]),
     all.notes.slice(1).map((text) => note(text)),
     section(
-      "Ranking",
-      "Accuracy with its 95% interval. Gaps are tested document by document, so intervals may overlap where a gap is real.",
+      phrase("Ranking"),
+      phrase(
+        "Accuracy with its 95% interval. Gaps are tested document by document, so intervals may overlap where a gap is real.",
+      ),
       intervals(all.ranking, open, 24),
       all.steps.length > 0 &&
         folded(
-          "The gaps in words",
+          phrase("The gaps in words"),
           all.steps.map((text) => h("p", {}, text)),
         ),
     ),
     all.charts.length > 0 &&
       section(
-        "Accuracy against cost and latency",
-        "Up and to the left is better. The numbers are those of the ranking.",
+        phrase("Accuracy against cost and latency"),
+        phrase("Up and to the left is better. The numbers are those of the ranking."),
         h(
           "div",
           { class: "charts" },
@@ -44,15 +47,15 @@ export async function comparisonView(given, page) {
         ),
       ),
     section(
-      "What changed",
+      phrase("What changed"),
       "",
       h(
         "div",
         { class: "controls" },
-        "From",
-        picker("From run", names, state.base, choose("base", "run")),
-        "to",
-        picker("To run", names, state.run, choose("run", "base")),
+        phrase("From"),
+        picker(phrase("From run"), names, state.base, choose("base", "run")),
+        phrase("to"),
+        picker(phrase("To run"), names, state.run, choose("run", "base")),
       ),
       pair,
     ),
@@ -71,10 +74,10 @@ function pairView({ verdict, counts, fields, slices }, state) {
         h("a", { class: "chip", href: linked(state, { list: "changes", tags: [tag] }) }, text),
       ),
     ),
-    h("h3", {}, "By field, in points"),
+    h("h3", {}, phrase("By field, in points")),
     fields.rows.length
       ? intervals(fields, href, 12)
-      : h("p", { class: "soft" }, "In every field, what was fixed equals what was broken."),
-    slices.rows.length > 0 && [h("h3", {}, "By slice, in points"), intervals(slices, href, 12)],
+      : h("p", { class: "soft" }, phrase("In every field, what was fixed equals what was broken.")),
+    slices.rows.length > 0 && [h("h3", {}, phrase("By slice, in points")), intervals(slices, href, 12)],
   ];
 }

@@ -2,8 +2,13 @@
 
 import { button, h, put, soft, value } from "./dom.js";
 import { decide, load } from "./home.js";
+import { phrase } from "./language.js";
 
-const SAYINGS = { l: ["label", "Label is right"], o: ["output", "Output is right"], b: ["both", "Both are"] };
+const SAYINGS = {
+  l: ["label", phrase("Label is right")],
+  o: ["output", phrase("Output is right")],
+  b: ["both", phrase("Both are")],
+};
 
 // `redraw` takes the document's new view, and what to say of it.
 export function correctingBar(doc, state, chosen, said, redraw) {
@@ -15,7 +20,7 @@ export function correctingBar(doc, state, chosen, said, redraw) {
     isSaving = true;
     try {
       const changed = await decide(state, { kind, version: doc.version, at: state.at, typed });
-      redraw(changed, h("span", { class: "good" }, kind === "undo" ? "Undone." : "Saved."));
+      redraw(changed, h("span", { class: "good" }, kind === "undo" ? phrase("Undone.") : phrase("Saved.")));
     } catch (error) {
       const problem = h("span", { class: "bad" }, error.message);
       const now = await load("document", state).catch(() => doc);
@@ -38,7 +43,7 @@ export function correctingBar(doc, state, chosen, said, redraw) {
       if (event.key !== "Enter" || event.shiftKey || event.isComposing) return;
       form.onsubmit(event);
     };
-    const save = h("button", { class: "primary" }, kind === "add_row" ? "Add the row" : "Save");
+    const save = h("button", { class: "primary" }, kind === "add_row" ? phrase("Add the row") : phrase("Save"));
     put(
       form,
       inputs.map((input) => h("label", {}, soft(value(input.name)), input)),
@@ -49,10 +54,10 @@ export function correctingBar(doc, state, chosen, said, redraw) {
 
   const actions = {
     ...Object.fromEntries(Object.entries(SAYINGS).map(([key, [kind, text]]) => [key, [text, () => send(kind)]])),
-    t: ["Type it", () => ask("type", [[chosen().field.name, chosen().field.label]])],
+    t: [phrase("Type it"), () => ask("type", [[chosen().field.name, chosen().field.label]])],
     ...(doc.groups.length > 1 && {
       a: [
-        "Add a row",
+        phrase("Add a row"),
         () =>
           chosen().group.title
             ? ask(
@@ -61,13 +66,14 @@ export function correctingBar(doc, state, chosen, said, redraw) {
               )
             : send("add_row"),
       ],
-      r: ["Remove the row", () => send("remove_row")],
+      r: [phrase("Remove the row"), () => send("remove_row")],
     }),
-    ...(doc.undo && { u: ["Undo", () => send("undo")] }),
+    ...(doc.undo && { u: [phrase("Undo"), () => send("undo")] }),
   };
   const buttons = Object.entries(actions).map(([key, [text, act]]) => button([text, " ", h("kbd", {}, key)], act));
-  const warning =
-    "Checking only one run's mismatches flatters that run, as a wrong label that it agrees with is never seen. Check the other runs' too, and some fields that look right.";
+  const warning = phrase(
+    "Checking only one run's mismatches flatters that run, as a wrong label that it agrees with is never seen. Check the other runs' too, and some fields that look right.",
+  );
   return {
     element: h("div", { class: "correcting" }, h("div", { class: "controls" }, buttons, status), form, soft(warning)),
     keys: Object.fromEntries(Object.entries(actions).map(([key, [, act]]) => [key, act])),

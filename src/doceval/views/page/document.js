@@ -4,6 +4,7 @@ import { address, amend } from "./address.js";
 import { correctingBar } from "./correcting.js";
 import { button, h, put, soft, value } from "./dom.js";
 import { load } from "./home.js";
+import { phrase } from "./language.js";
 import { rowAddress } from "./lists.js";
 import { groupTitle, isFlagged, pairs, unitView } from "./outputs.js";
 import { sourcePane } from "./source.js";
@@ -25,7 +26,7 @@ export async function documentView(state, page) {
     return start;
   }
   page.whenShown(draw(doc));
-  const back = state.from && h("a", { href: address(listState(state)) }, "‹ Back to the list");
+  const back = state.from && h("a", { href: address(listState(state)) }, phrase("‹ Back to the list"));
   return [
     h(
       "div",
@@ -118,7 +119,7 @@ function verdictsPane(doc, state, { page, source, said, redraw }) {
     const widen = (count) =>
       count > 0 &&
       button(
-        `Show ${count} more rows`,
+        phrase("Show {count} more rows", { count }),
         () => {
           reach += 500;
           drawList();
@@ -150,14 +151,15 @@ function verdictsPane(doc, state, { page, source, said, redraw }) {
   const controls = h(
     "div",
     { class: "controls" },
-    button(["Previous error ", h("kbd", {}, "p")], () => step(-1)),
-    button(["Next error ", h("kbd", {}, "n")], () => step(1)),
+    button([phrase("Previous error"), " ", h("kbd", {}, "p")], () => step(-1)),
+    button([phrase("Next error"), " ", h("kbd", {}, "n")], () => step(1)),
     doc.groups.length > 1 &&
       h(
         "label",
         {},
         h("input", { type: "checkbox", checked: Boolean(state.only), onchange: setOnly }),
-        " Only wrong, missing and invented rows",
+        " ",
+        phrase("Only wrong, missing and invented rows"),
       ),
   );
   const about = h(

@@ -1,4 +1,5 @@
 // The pieces that every view is built from. Users' values only ever become text nodes.
+import { phrase } from "./language.js";
 
 function fill(element, attributes, children) {
   for (const [name, given] of Object.entries(attributes)) {
@@ -23,7 +24,7 @@ export function put(parent, ...children) {
 
 export const share = (part) => `${100 * part}%`;
 export const soft = (...text) => h("span", { class: "soft" }, text);
-export const value = (text) => (text ? h("bdi", {}, text) : h("i", { class: "soft" }, "empty"));
+export const value = (text) => (text ? h("bdi", {}, text) : h("i", { class: "soft" }, phrase("empty")));
 export const note = (...text) => h("p", { class: "note" }, text);
 export const button = (text, onclick, attributes = {}) => h("button", { type: "button", onclick, ...attributes }, text);
 export const folded = (title, ...body) => h("details", {}, h("summary", {}, title), body);
@@ -49,7 +50,7 @@ export function some(items, draw, step, holder = h("div", { class: "rows" })) {
     const next = items.slice(shown, shown ? shown + 500 : step);
     holder.append(...next.map(draw));
     shown += next.length;
-    more.textContent = `Show ${items.length - shown} more`;
+    more.textContent = phrase("Show {count} more", { count: items.length - shown });
     more.hidden = shown >= items.length;
   }
   showMore();

@@ -1,6 +1,7 @@
 // Where the views come from: the server, or the offline file itself.
 
 import { address, current, query } from "./address.js";
+import { phrase } from "./language.js";
 
 const PAGE_ROWS = 100;
 const embedded = document.getElementById("views");
@@ -21,13 +22,13 @@ function orToReview(view) {
 async function fromServer(name, { view: _view, ...state }, onWait, request) {
   for (;;) {
     const response = await fetch(`api/${name}?${query(state)}`, request).catch(() => {
-      throw new Error("The server has stopped. Start it again with: doceval view");
+      throw new Error(phrase("The server has stopped. Start it again with: doceval view"));
     });
     if (response.status === 202) await response.text().then(onWait);
     else if (response.ok) return response.json().then(orToReview);
     else
       throw new Error(
-        (await response.json().catch(() => ({}))).problem ?? "Open the address that doceval view printed.",
+        (await response.json().catch(() => ({}))).problem ?? phrase("Open the address that doceval view printed."),
       );
   }
 }
@@ -50,17 +51,23 @@ function listing(list, { tag, q = "", start = 0 }) {
   const isCut = list.rows.length < list.total;
   const cut =
     isCut &&
-    `This file holds the first ${list.rows.length.toLocaleString("en")} of ${list.total.toLocaleString("en")}. For all of them, run: ${command}`;
+    phrase("This file holds the first {count} of {total}. For all of them, run: {command}", {
+      count: list.rows.length,
+      total: list.total,
+      command,
+    });
   return { rows: rows.slice(start, start + PAGE_ROWS), total: rows.length, cut };
 }
 
 function excerpt({ doc, run, repeat, at }) {
   const found = views[`sources ${doc}`];
   const absent = views.withSources
-    ? "This file holds excerpts only for mismatches, up to its size limit."
-    : "This file holds none of the documents' content; --with-sources adds excerpts.";
+    ? phrase("This file holds excerpts only for mismatches, up to its size limit.")
+    : phrase("This file holds none of the documents' content; --with-sources adds excerpts.");
   return (
-    found?.excerpts[found.behind[`${run} ${repeat} ${at}`]] ?? { note: `${absent} To see whole pages, run: ${command}` }
+    found?.excerpts[found.behind[`${run} ${repeat} ${at}`]] ?? {
+      note: phrase("{absent} To see whole pages, run: {command}", { absent, command }),
+    }
   );
 }
 
@@ -74,7 +81,10 @@ function fromFile(name, state) {
     changes: [state.base, state.run],
   }[name];
   const found = views[[name, ...(key ?? [state.run])].join(" ")];
-  if (!found) throw new Error(`That is not in this file, which is limited in size. To see it, run: ${command}`);
+  if (!found)
+    throw new Error(
+      phrase("That is not in this file, which is limited in size. To see it, run: {command}", { command }),
+    );
   return found.total === undefined ? found : listing(found, state);
 }
 

@@ -3,30 +3,37 @@
 import { address, amend, go } from "./address.js";
 import { button, h, marked, note, picker, put, table, tableRow, value } from "./dom.js";
 import { load } from "./home.js";
+import { phrase, phrases } from "./language.js";
 
 const KINDS = {
   values: {
-    title: "Wrong values",
-    headings: ["Document", "Field", "Label", "Output", "Why"],
+    title: phrase("Wrong values"),
+    headings: phrases("Document", "Field", "Label", "Output", "Why"),
     cells: (row) => [value(row.field), marked(row.label, "ins"), marked(row.output, "del"), row.why],
   },
   documents: {
-    title: "Documents, worst first",
-    headings: ["Document", "Right", "Failure"],
+    title: phrase("Documents, worst first"),
+    headings: phrases("Document", "Right", "Failure"),
     cells: (row) => [row.score, row.error && value(row.error)],
   },
   changes: {
-    title: "Values that changed",
-    headings: ["Document", "Field", "Label", "Before", "After", "Change"],
+    title: phrase("Values that changed"),
+    headings: phrases("Document", "Field", "Label", "Before", "After", "Change"),
     cells: (row) => [
       value(row.field),
       marked(row.label, "ins"),
       marked(row.before, "del"),
       marked(row.after, "del"),
-      h("b", { class: row.fixed ? "good" : "bad" }, row.fixed ? "fixed" : "broken"),
+      h("b", { class: row.fixed ? "good" : "bad" }, row.fixed ? phrase("fixed") : phrase("broken")),
     ],
   },
 };
+
+// What follows the colon of a tag, and all of a slice's, is the user's.
+function tagText(tag) {
+  const [, kind, rest] = tag.match(/^([a-z ]+)(: .*)?$/s) ?? [];
+  return kind ? phrase(kind) + (rest ?? "") : tag;
+}
 
 export const rowAddress = (state, row) =>
   address({
@@ -48,7 +55,7 @@ export async function listView(state, page) {
   const about = await load(state.view === "changes" ? "pair" : "run", state, page.wait);
   const filters = about.filters[state.view] ?? about.filters;
   const [body, status, cut] = [h("tbody"), h("span", { class: "soft", role: "status" }), h("div")];
-  const more = button("Show more", () => show(body.children.length), { class: "more" });
+  const more = button(phrase("Show more"), () => show(body.children.length), { class: "more" });
   let asked = 0;
 
   async function show(start) {
@@ -61,7 +68,7 @@ export async function listView(state, page) {
         tableRow(kind.headings, [h("a", { href: rowAddress(state, row) }, value(row.name)), ...kind.cells(row)]),
       ),
     );
-    status.textContent = `${found.total.toLocaleString("en")} found`;
+    status.textContent = phrase("{count} found", { count: found.total });
     more.hidden = body.children.length >= found.total;
     put(cut, found.cut && note(found.cut));
   }
@@ -93,8 +100,8 @@ export async function listView(state, page) {
       h("input", {
         type: "search",
         value: state.q,
-        placeholder: "Search",
-        "aria-label": "Search",
+        placeholder: phrase("Search"),
+        "aria-label": phrase("Search"),
         dir: "auto",
         oninput: search,
       }),
@@ -102,8 +109,12 @@ export async function listView(state, page) {
       others.map((tag) =>
         h(
           "a",
-          { class: "chip", href: address({ ...state, tag: without([tag]) }), "aria-label": `Remove the filter ${tag}` },
-          value(tag),
+          {
+            class: "chip",
+            href: address({ ...state, tag: without([tag]) }),
+            "aria-label": phrase("Remove the filter {tag}", { tag: tagText(tag) }),
+          },
+          value(tagText(tag)),
           " ×",
         ),
       ),

@@ -5,6 +5,7 @@ import { comparisonView } from "./comparison.js";
 import { documentView } from "./document.js";
 import { h, note, picker, put } from "./dom.js";
 import { load } from "./home.js";
+import { phrase } from "./language.js";
 import { listView } from "./lists.js";
 import { reviewView } from "./review.js";
 import { runView } from "./run.js";
@@ -34,14 +35,14 @@ function drawNav(state) {
   put(
     nav,
     h("b", {}, "doceval"),
-    !known.chosen && tab("runs", "Runs"),
-    state.view === "review" && tab("review", "Review", { runs }),
+    !known.chosen && tab("runs", phrase("Runs")),
+    state.view === "review" && tab("review", phrase("Review"), { runs }),
     !["runs", "review"].includes(state.view) && [
-      runs.length > 1 && tab("comparison", "Comparison", { runs }),
-      tab("run", "Summary", { runs, run }),
-      tab("values", "Wrong values", { runs, run }),
-      tab("documents", "Documents", { runs, run }),
-      isOfOne && runs.length > 1 && picker("Run to show", names, run, (key) => go({ ...state, run: key })),
+      runs.length > 1 && tab("comparison", phrase("Comparison"), { runs }),
+      tab("run", phrase("Summary"), { runs, run }),
+      tab("values", phrase("Wrong values"), { runs, run }),
+      tab("documents", phrase("Documents"), { runs, run }),
+      isOfOne && runs.length > 1 && picker(phrase("Run to show"), names, run, (key) => go({ ...state, run: key })),
     ],
   );
 }
@@ -59,7 +60,7 @@ async function show() {
   const isOpen = () => shown === mine;
   const page = {
     isOpen,
-    wait: () => isOpen() && main.ariaBusy && put(main, h("p", { class: "lead", role: "status" }, "Scoring…")),
+    wait: () => isOpen() && main.ariaBusy && put(main, h("p", { class: "lead", role: "status" }, phrase("Scoring…"))),
     fail: (error) => isOpen() && put(main, note(error.message)),
     keys: (keys) => Object.assign(mine, { keys }),
     whenShown: (work) => mine.after.push(work),

@@ -2,6 +2,7 @@
 
 import { folded, h, marked, note, put, soft, value } from "./dom.js";
 import { isOffline, load } from "./home.js";
+import { phrase } from "./language.js";
 
 const LONG = 600;
 
@@ -12,13 +13,17 @@ const isNumbered = (units) => units.length > 1 && units.map((unit) => unit.name)
 const badge = (at) => h("span", { class: "number" }, `${at + 1}`);
 
 function namesOf(positions, units) {
-  if (positions.length === units.length) return units.length > 1 ? "All runs" : "Output";
+  if (positions.length === units.length) return units.length > 1 ? phrase("All runs") : phrase("Output");
   return isNumbered(units) ? positions.map(badge) : value(positions.map((at) => units[at].name).join(", "));
 }
 
 export function groupTitle({ title, states }, units) {
   const whole = Object.entries(states).filter(([, kind]) => kind !== "wrong");
-  const words = whole.map(([unit, kind]) => (units.length > 1 ? `${kind} in ${units[unit].name}` : `${kind} row`));
+  const words = whole.map(([unit, kind]) =>
+    units.length > 1
+      ? phrase("{kind} in {name}", { kind: phrase(kind), name: units[unit].name })
+      : phrase("{kind} row", { kind: phrase(kind) }),
+  );
   return h("h3", {}, value(title), words.length > 0 && h("span", { class: "bad" }, ` ${words.join(", ")}`));
 }
 
@@ -27,10 +32,10 @@ const shortened = (text) => (text?.length > LONG ? folded(value(`${text.slice(0,
 // `picked` is the unit whose output a decision would be about.
 export function pairs({ label, outputs }, units, own, picked) {
   const wrong = outputs.find((output) => output.unit === own && output.why) ?? outputs.find((output) => output.why);
-  const whole = (text) => folded("The whole value", value(text));
+  const whole = (text) => folded(phrase("The whole value"), value(text));
   const isPlain = (output) => !(output.why || output.text || output.remarks || output.confidence);
   if (outputs.every(isPlain))
-    return h("div", { class: "pairs" }, h("span", { class: "good" }, "✓ right"), shortened(label));
+    return h("div", { class: "pairs" }, h("span", { class: "good" }, "✓ ", phrase("right")), shortened(label));
   // Runs that say the same share a line.
   const alike = Map.groupBy(outputs, ({ unit: _unit, ...said }) => JSON.stringify(said)).values();
   const drawOutput = (same, output = same.find(({ unit }) => unit === own) ?? same[0]) => [
@@ -55,14 +60,14 @@ export function pairs({ label, outputs }, units, own, picked) {
   ];
   const labelled =
     label === null
-      ? h("i", { class: "soft" }, "not in the label")
+      ? h("i", { class: "soft" }, phrase("not in the label"))
       : wrong
         ? marked(wrong.label, "ins")
         : shortened(label);
   return h(
     "div",
     { class: "pairs" },
-    soft("Label"),
+    soft(phrase("Label")),
     h("div", {}, labelled, wrong && label?.length > LONG && whole(label)),
     Array.from(alike, (same) => drawOutput(same)),
   );
@@ -74,7 +79,7 @@ export function unitView(units, at, state) {
   async function showPrompt() {
     const offline = {
       text: unit.template,
-      note: "This is the template. The prompt holds the document, so it is not in this file.",
+      note: phrase("This is the template. The prompt holds the document, so it is not in this file."),
     };
     const found = isOffline ? offline : await load("prompt", { ...state, run: unit.run, repeat: unit.repeat });
     put(prompt, found.note && soft(found.note), h("pre", { dir: "auto" }, found.text));
@@ -87,10 +92,10 @@ export function unitView(units, at, state) {
       h(
         "details",
         { open: Boolean(unit.failure) },
-        h("summary", {}, "Raw reply"),
+        h("summary", {}, phrase("Raw reply")),
         h("pre", { dir: "auto" }, unit.reply),
       ),
-    unit.template && h("details", { ontoggle: showPrompt }, h("summary", {}, "Prompt"), prompt),
+    unit.template && h("details", { ontoggle: showPrompt }, h("summary", {}, phrase("Prompt")), prompt),
     unit.failure &&
       note(
         h("b", {}, value(unit.failure)),

@@ -2,6 +2,7 @@
 
 import { button, h, note, put, soft, value } from "./dom.js";
 import { decide, load } from "./home.js";
+import { phrase } from "./language.js";
 import { sourcePane } from "./source.js";
 
 export async function reviewView({ runs }, page) {
@@ -19,7 +20,7 @@ export async function reviewView({ runs }, page) {
         desk.querySelector(".problem"),
         error.message,
         " ",
-        button("Reload", () => location.reload()),
+        button(phrase("Reload"), () => location.reload()),
       );
     }
     isSaving = false;
@@ -30,14 +31,15 @@ export async function reviewView({ runs }, page) {
     const figures = review.runs.map(({ name, figure }) =>
       h("span", { class: "estimate" }, value(name), " ", h("b", {}, figure.text), soft(` (${figure.interval})`)),
     );
-    const exporting = review.export && soft("For a file of the whole labels, run: ", h("code", {}, review.export));
+    const exporting =
+      review.export && soft(phrase("For a file of the whole labels, run: "), h("code", {}, review.export));
     put(heading, h("h1", {}, value(review.verdict)), figures, soft(review.progress), exporting);
     const last = [
-      review.canUndo && button(["Undo ", h("kbd", {}, "u")], undo),
+      review.canUndo && button([phrase("Undo"), " ", h("kbd", {}, "u")], undo),
       h("span", { class: "bad problem", role: "alert" }),
     ];
     if (!review.task) {
-      put(desk, h("div", {}, note("Every document has a whole label."), h("div", { class: "controls" }, last)));
+      put(desk, h("div", {}, note(phrase("Every document has a whole label.")), h("div", { class: "controls" }, last)));
       return () => page.keys({ u: undo });
     }
     const { content, keys, start } = taskView(review.task, runs, send, last);
@@ -58,7 +60,7 @@ function taskView({ doc, name, isAudit, fields, tables }, runs, send, moreContro
     state.page = number;
     source.show();
   });
-  const save = button(["Save ", h("kbd", {}, "s")], submit, { class: "primary" });
+  const save = button([phrase("Save"), " ", h("kbd", {}, "s")], submit, { class: "primary" });
   let current;
 
   function choose(one, option = 0) {
@@ -111,7 +113,7 @@ function taskView({ doc, name, isAudit, fields, tables }, runs, send, moreContro
     one.typed = h("textarea", {
       rows: 1,
       dir: "auto",
-      placeholder: "Or type it; blank is empty",
+      placeholder: phrase("Or type it; blank is empty"),
       "aria-label": field,
       oninput,
       onkeydown,
@@ -148,13 +150,13 @@ function taskView({ doc, name, isAudit, fields, tables }, runs, send, moreContro
   const keys = { s: submit, n: () => step(1), p: () => step(-1), t: () => current?.typed.focus() };
   for (let at = 0; at < 9; at++) keys[at + 1] = pick(at);
   const about = isAudit
-    ? "Check every field, and add any row that is missing."
-    : "The runs differ here. Choose the right values.";
+    ? phrase("Check every field, and add any row that is missing.")
+    : phrase("The runs differ here. Choose the right values.");
   const controls = h(
     "div",
     { class: "controls" },
     save,
-    tables.map((table) => button(["Add a row to ", value(table.name)], addRow(table))),
+    tables.map((table) => button([phrase("Add a row to "), value(table.name)], addRow(table))),
     moreControls,
   );
   return {

@@ -4,14 +4,14 @@ import { address, linked } from "./address.js";
 import { bar, chartRow, intervals, precisionCurve } from "./charts.js";
 import { folded, h, marked, note, section, soft, some, table, tableRow, value } from "./dom.js";
 import { load } from "./home.js";
+import { phrase } from "./language.js";
 
 export async function runView(state, page) {
   const run = await load("run", state, page.wait);
   const href = (row) => linked(state, row.link);
   const fact = (one) =>
     h("a", { class: "fact", href: href(one) }, h("span", {}, value(one.name)), h("b", {}, one.text));
-  const fix = (one) =>
-    chartRow(href(one), value(one.field), [one.why, ". ", one.remedy], bar(one.length), one.text, one.count);
+  const fix = (one) => chartRow(href(one), value(one.field), one.why, bar(one.length), one.text, one.count);
   const [listHeadings, ...lists] = run.lists;
   const listRow = (row) =>
     tableRow(listHeadings.cells, [h("a", { href: href(row) }, value(row.cells[0])), ...row.cells.slice(1)]);
@@ -20,14 +20,20 @@ export async function runView(state, page) {
       "h1",
       {},
       value(run.name),
-      " scores ",
+      phrase(" scores "),
       h("a", { href: linked(state, { list: "values", tags: [] }) }, run.accuracy.text),
     ),
-    h("p", { class: "lead" }, `${run.counts}. The 95% interval is ${run.accuracy.interval}.`, h("br"), soft(run.about)),
+    h(
+      "p",
+      { class: "lead" },
+      phrase("{counts}. The 95% interval is {span}.", { counts: run.counts, span: run.accuracy.interval }),
+      h("br"),
+      soft(run.about),
+    ),
     run.notes.slice(0, 3).map((text) => note(text)),
     run.notes.length > 3 &&
       folded(
-        "More notes",
+        phrase("More notes"),
         run.notes.slice(3).map((text) => note(text)),
       ),
     h(
@@ -37,36 +43,41 @@ export async function runView(state, page) {
         "div",
         {},
         run.fixes.length > 0 &&
-          section("Fix first", "The points of accuracy that each field and cause costs.", some(run.fixes, fix, 5)),
+          section(
+            phrase("Fix first"),
+            phrase("The points of accuracy that each field and cause costs."),
+            some(run.fixes, fix, 5),
+          ),
         section(
-          "Fields",
-          "Accuracy with its 95% interval. The most surely bad come first.",
+          phrase("Fields"),
+          phrase("Accuracy with its 95% interval. The most surely bad come first."),
           intervals(run.fields, href, 12),
         ),
         lists.length > 0 &&
           section(
-            "Lists and tables",
-            "Whole items: a row counts only if all its cells are right.",
+            phrase("Lists and tables"),
+            phrase("Whole items: a row counts only if all its cells are right."),
             table(listHeadings.cells, h("tbody", {}, lists.map(listRow))),
           ),
         run.slices.rows.length > 0 &&
-          section("Slices", "Accuracy by the labels' metadata.", intervals(run.slices, href, 12)),
+          section(phrase("Slices"), phrase("Accuracy by the labels' metadata."), intervals(run.slices, href, 12)),
         run.confidence && confidence(run.confidence),
         suspects(run.suspects, state),
       ),
       h(
         "div",
         {},
-        run.failures.length > 0 && section("Failures", "Each counts as all wrong.", some(run.failures, fact, 8)),
-        section("Other figures", "", run.facts.map(fact)),
+        run.failures.length > 0 &&
+          section(phrase("Failures"), phrase("Each counts as all wrong."), some(run.failures, fact, 8)),
+        section(phrase("Other figures"), "", run.facts.map(fact)),
         section(
-          "Rules",
-          run.rules.length ? "" : "The defaults: values must be equal, in any spelling.",
+          phrase("Rules"),
+          run.rules.length ? "" : phrase("The defaults: values must be equal, in any spelling."),
           some(run.rules, (rule) => h("p", {}, value(rule)), 5),
         ),
         run.unpaired.length > 0 &&
           section(
-            "Not scored",
+            phrase("Not scored"),
             "",
             some(run.unpaired, (one) => h("p", {}, value(one.name), soft(` ${one.text}`)), 5),
           ),
@@ -86,7 +97,12 @@ function confidence({ lines, curve, fields: [headings, ...rows] = [] }) {
       ),
     );
   const said = lines.map((text) => h("p", {}, text));
-  return section("What can skip review", "", said, curve && [precisionCurve(curve), folded("By field", byField())]);
+  return section(
+    phrase("What can skip review"),
+    "",
+    said,
+    curve && [precisionCurve(curve), folded(phrase("By field"), byField())],
+  );
 }
 
 export function suspects(groups, { runs, run }) {
@@ -104,7 +120,7 @@ export function suspects(groups, { runs, run }) {
       h(
         "div",
         { class: "pairs" },
-        soft("Label"),
+        soft(phrase("Label")),
         marked(one.label, "ins"),
         one.says.map(([name, pieces]) => [soft(value(name)), marked(pieces, "del")]),
       ),
@@ -113,6 +129,6 @@ export function suspects(groups, { runs, run }) {
   const drawGroup = ({ title, rows }) => (title ? folded(value(title), some(rows, draw, 5)) : draw(rows[0]));
   return (
     groups.length > 0 &&
-    section("Suspect labels", "Labels worth a look, the likeliest first.", some(groups, drawGroup, 5))
+    section(phrase("Suspect labels"), phrase("Labels worth a look, the likeliest first."), some(groups, drawGroup, 5))
   );
 }

@@ -4,8 +4,9 @@ import { address, amend, go } from "./address.js";
 import { trend } from "./charts.js";
 import { button, h, note, put, some, table, tableRow, value } from "./dom.js";
 import { load } from "./home.js";
+import { phrase, phrases } from "./language.js";
 
-const HEADINGS = ["Compare", "Run", "Time", "Commit", "Documents", "Accuracy", "Cost", "Latency"];
+const HEADINGS = phrases("Compare", "Run", "Time", "Commit", "Documents", "Accuracy", "Cost", "Latency");
 const open = ({ run }) => address({ view: "run", run });
 
 export async function runsView(state, page) {
@@ -18,13 +19,15 @@ export async function runsView(state, page) {
     if (history.isRunning) setTimeout(() => page.isOpen() && refresh().catch(() => {}), 1000);
   }
   await refresh();
-  return [h("h1", {}, "Runs"), holder];
+  return [h("h1", {}, phrase("Runs")), holder];
 }
 
 function draw({ rows, trends }, state) {
   if (!rows.length)
     return note(
-      "No run has been made from this folder yet. Make one with doceval run, or name a report: doceval view REPORT.json",
+      phrase(
+        "No run has been made from this folder yet. Make one with doceval run, or name a report: doceval view REPORT.json",
+      ),
     );
   // The oldest is the baseline.
   const picked = () =>
@@ -32,7 +35,7 @@ function draw({ rows, trends }, state) {
       .map((row) => row.run)
       .filter((run) => state.runs.includes(run))
       .reverse();
-  const compare = button("Compare the picked runs", () => go({ view: "comparison", runs: picked() }), {
+  const compare = button(phrase("Compare the picked runs"), () => go({ view: "comparison", runs: picked() }), {
     class: "primary",
     disabled: state.runs.length < 2,
   });
@@ -45,7 +48,7 @@ function draw({ rows, trends }, state) {
       h("input", {
         type: "checkbox",
         "data-run": row.run,
-        "aria-label": `Pick ${row.name}`,
+        "aria-label": phrase("Pick {name}", { name: row.name }),
         checked: state.runs.includes(row.run),
         onchange: (event) => pick(row.run, event.target.checked),
       }),
@@ -69,7 +72,7 @@ function draw({ rows, trends }, state) {
         "div",
         { class: "controls" },
         compare,
-        h("span", { class: "soft" }, "The figures are those that each run reported."),
+        h("span", { class: "soft" }, phrase("The figures are those that each run reported.")),
       ),
       table(HEADINGS, body, "history"),
       more,

@@ -2,13 +2,14 @@
 
 import { button, h, put, share, soft } from "./dom.js";
 import { imageAddress, load } from "./home.js";
+import { phrase } from "./language.js";
 
 const ROLES = { label: "label", output: "output", both: "right", value: "value" };
 
 export function sourcePane(state, turnTo) {
   const [bar, sheet] = [
     h("div", { class: "controls" }),
-    h("div", { class: "sheet", tabindex: 0, role: "group", "aria-label": "The document" }),
+    h("div", { class: "sheet", tabindex: 0, role: "group", "aria-label": phrase("The document") }),
   ];
   let asked = 0;
 
@@ -29,7 +30,7 @@ export function sourcePane(state, turnTo) {
     const image =
       shown?.getAttribute("src") === src
         ? shown
-        : h("img", { src, alt: found.caption ?? `Page ${found.page}`, onload: reveal });
+        : h("img", { src, alt: found.caption ?? phrase("Page {page}", { page: found.page }), onload: reveal });
     const box = ({ role, ...sides }) =>
       h("span", {
         class: `box ${role}`,
@@ -53,13 +54,15 @@ export function sourcePane(state, turnTo) {
     };
     return [
       pages > 1 && [
-        button("‹", () => turnTo(page - 1), { "aria-label": "Previous page", disabled: page === 1 }),
-        h("span", {}, `Page ${page} of ${pages}`),
-        button("›", () => turnTo(page + 1), { "aria-label": "Next page", disabled: page === pages }),
+        button("‹", () => turnTo(page - 1), { "aria-label": phrase("Previous page"), disabled: page === 1 }),
+        h("span", {}, phrase("Page {page} of {total}", { page, total: pages })),
+        button("›", () => turnTo(page + 1), { "aria-label": phrase("Next page"), disabled: page === pages }),
       ],
-      image && button("Zoom", zoom),
+      image && button(phrase("Zoom"), zoom),
       caption && soft(caption),
-      Object.entries(ROLES).map(([role, name]) => roles.has(role) && h("span", { class: `key key-${role}` }, name)),
+      Object.entries(ROLES).map(
+        ([role, name]) => roles.has(role) && h("span", { class: `key key-${role}` }, phrase(name)),
+      ),
       elsewhere.map(([other, words]) => button(words, () => turnTo(other))),
       note && h("span", { class: "soft", role: "status" }, note),
     ];
