@@ -161,3 +161,8 @@ def service():
         threading.Thread(target=server.serve_forever, args=(0.02,), daemon=True).start()
         yield server
         server.shutdown()
+
+
+def pytest_make_parametrize_id(val):
+    """A zip file's bytes hold the time, and parallel workers must agree on every test's name."""
+    return "zip" if isinstance(val, bytes) and val.startswith(b"PK") else None

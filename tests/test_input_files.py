@@ -120,7 +120,7 @@ def test_long_numbers_in_a_file_keep_every_digit(folder):
         ("l.xlsx", b"not a workbook", "not a readable workbook"),
         ("l.xlsx", workbook(SHEET, SHEET), "both have a 'filename' column"),
     ],
-    ids=lambda value: str(value)[:40],
+    ids=lambda value: "bytes" if isinstance(value, bytes) else str(value)[:40],
 )
 def test_broken_files_name_the_line_and_the_cause(folder, name, content, message):
     folder.write(name, content)

@@ -21,7 +21,7 @@ from doceval.reports.summary import summary_report
 from doceval.runs.comparing import compare_results
 from doceval.runs.evaluating import score_record
 from doceval.runs.importing import export_rows, import_answers, open_results
-from doceval.runs.placing import Shelf
+from doceval.runs.placing import SourceCache
 from doceval.runs.project import Inputs, load_project
 from doceval.runs.sharedkeys import how_to_rescore, require_shared_keys
 from doceval.stats.replies import reply_metrics
@@ -107,12 +107,12 @@ def evaluate(
         )
     names = Counter(record.info.variant.name for record in records)
     results, variants, pooled = [], [], defaultdict[str, float](int)
-    shelf = Shelf() if len(records) > 1 else None
+    source_cache = SourceCache() if len(records) > 1 else None
     for record in records:
         variant = record.info.variant
         name = variant.name + f" ({variant.adapter})" * (names[variant.name] > 1)
         record.info = replace(record.info, name=name)
-        result, totals = score_record(project, record, as_now=True, shelf=shelf)
+        result, totals = score_record(project, record, as_now=True, source_cache=source_cache)
         results.append(result)
         identity = {"name": name, "adapter": variant.adapter, "model": variant.model, "prompt_id": variant.prompt_id}
         variants.append(identity | (result.reply_metrics or {}) | {"accuracy_interval": result.accuracy_interval})

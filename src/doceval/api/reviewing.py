@@ -10,7 +10,7 @@ from doceval.datasets.rows import is_path
 from doceval.runs.comparing import tell_apart
 from doceval.runs.history import open_run
 from doceval.runs.project import Inputs
-from doceval.runs.reviewing import Progress, Queue, Task
+from doceval.runs.reviewing import Progress, Queue, ReviewTask
 
 
 class Review:
@@ -53,7 +53,7 @@ class Review:
         self._queue.refresh()
         return self._queue
 
-    def next(self) -> Task | None:
+    def next(self) -> ReviewTask | None:
         """None when every document has a whole label."""
         return self._now().next()
 

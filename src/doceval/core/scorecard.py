@@ -9,7 +9,7 @@ from msgspec import Struct
 from doceval.core.figures import ratio
 from doceval.core.notebooks import notebook_table
 from doceval.core.units import Answer, Object, ReplyCheck
-from doceval.core.verdict import MEANINGS, Outcome, Verdict
+from doceval.core.verdict import GIVEN, MEANINGS, Outcome, Verdict
 
 # The name of a list or table, and its whole items that are right, labelled and predicted.
 ListCount = tuple[str, int, int, int]
@@ -18,7 +18,7 @@ ListCount = tuple[str, int, int, int]
 def precision_recall_f1(outcomes: Mapping[str, int]) -> tuple[float | None, float | None, float | None]:
     """Over non-empty values. A wrong value is both a false positive and a false negative."""
     right = outcomes[Outcome.RIGHT]
-    given = right + outcomes[Outcome.WRONG] + outcomes[Outcome.FILLED] + outcomes[Outcome.INVENTED]
+    given = sum(outcomes[one] for one in GIVEN)
     wanted = right + outcomes[Outcome.WRONG] + outcomes[Outcome.MISSED]
     return ratio(right, given), ratio(right, wanted), ratio(2 * right, given + wanted)
 

@@ -63,6 +63,11 @@ class Outcome:
     INVENTED = "invented"
 
 
+# The outcomes in which the output has a value, and those in which a labelled field is empty.
+GIVEN = (Outcome.RIGHT, Outcome.WRONG, Outcome.FILLED, Outcome.INVENTED)
+EMPTY_LABEL = (Outcome.RIGHT_EMPTY, Outcome.MISSED_EMPTY, Outcome.FILLED)
+
+
 class Place(Struct, frozen=True, gc=False):
     """Where a value stands in its document."""
 

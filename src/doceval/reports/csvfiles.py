@@ -12,7 +12,7 @@ from typing import Any
 from doceval.core.results import RunResult
 from doceval.core.scorecard import DocResult
 from doceval.core.units import FieldCheck, ReplyCheck, Variant
-from doceval.core.verdict import HALLUCINATION, Outcome
+from doceval.core.verdict import EMPTY_LABEL, HALLUCINATION, Outcome
 from doceval.reports.files import replacing
 from doceval.reports.words import issue_words
 
@@ -27,7 +27,7 @@ FIELD_COLUMNS = (
 )  # fmt: skip
 _FORMULA = re.compile(r"[\t\r\n]|\s*[=+@＝＋－＠-]")
 _NUMBER = re.compile(r"[-+]?\d[\d.,]*(?:[eE][-+]?\d+)?%?")
-_LABEL_IS_EMPTY = (Outcome.RIGHT_EMPTY, Outcome.MISSED_EMPTY, Outcome.FILLED, Outcome.INVENTED)
+_LABEL_IS_EMPTY = (*EMPTY_LABEL, Outcome.INVENTED)
 
 
 def _is_formula(text: str) -> bool:

@@ -58,10 +58,8 @@ def _findings(project: Project, absences: Absences) -> Iterator[Finding]:
             earlier, name = first_with_hash.setdefault(sha256(data), (index, case.filename))
             if earlier != index:
                 differs = encode(project.dataset.cases[earlier].label) != encode(case.label)
-                message = f"{case.filename} has the same content as {name}" + (
-                    ", but a different label" if differs else ""
-                )
-                yield Finding("duplicate", True, where, message)
+                message = f"{case.filename} has the same content as {name}"
+                yield Finding("duplicate", True, where, message + ", but a different label" * differs)
         cells = list(_cells(flatten(case.label), matcher.columns, ()))
         uses.update({column.name for _, column, _ in cells})
         placer = Placer(placing, case, data)

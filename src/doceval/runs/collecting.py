@@ -25,7 +25,7 @@ from doceval.runs.converting import FILE, form_of
 from doceval.runs.evaluating import Scoring
 from doceval.runs.folder import RunFolder, Setup
 from doceval.runs.jobs import Job
-from doceval.runs.placing import Shelf
+from doceval.runs.placing import SourceCache
 from doceval.runs.project import Project
 from doceval.runs.record import standing_answers
 from doceval.runs.reusing import adopt_format_1, prompt_hash, prompts_now
@@ -53,7 +53,7 @@ class Run:
     )
     stop_reason: str = ""
     budget: Budget | None = None
-    shelf: Shelf | None = None
+    source_cache: SourceCache | None = None
     variants: list[tuple[Job, RunInfo, Setup | None]] = field(default_factory=list)
     # Of each variant.
     units: int = 0
@@ -76,7 +76,7 @@ class Run:
                 self.folder.start_run(setup, info, prompts, len(self.project))
                 spent += self.folder.spent(setup, prompts)
         self.budget = None if max_cost is None else Budget(max_cost, spent)
-        self.shelf = Shelf() if len(jobs) > 1 else None
+        self.source_cache = SourceCache() if len(jobs) > 1 else None
         self.variants = list(zip(jobs, infos, setups, strict=True))
         self.units = len(self.project) * len(infos[0].repeats)
 
@@ -123,7 +123,7 @@ class _Collector:
         """`before` of the run's `total` units belong to earlier variants."""
         self._run, self._job, self._info, self._setup, self._before, self._total = run, job, info, setup, before, total
         self._scoring = Scoring(
-            run.project, info, find_parser(info.parser), with_labels=run.with_labels, shelf=run.shelf
+            run.project, info, find_parser(info.parser), with_labels=run.with_labels, source_cache=run.source_cache
         )
         self._open: dict[str, _OpenCase] = {}
         self._source_hashes: dict[str, str] = {}

@@ -19,7 +19,7 @@ from doceval.reports.words import losses, unread
 from doceval.runs.confidence import add_agreement
 from doceval.runs.evaluating import score_record
 from doceval.runs.history import open_run
-from doceval.runs.placing import Shelf
+from doceval.runs.placing import SourceCache
 from doceval.runs.project import Inputs, Project, SchemasById, is_input, load_project, project_of
 from doceval.runs.record import RunRecord
 from doceval.runs.sharedkeys import require_shared_keys
@@ -99,9 +99,8 @@ def choose_project(records: Sequence[RunRecord], given: Inputs) -> tuple[Project
     if given.labels is not None or given.dataset is not None:
         named = given.dataset if given.labels is None else given.labels
         inputs = replace(inputs, docs=given.docs) if given.dataset is not None else inputs
-        return load_project(inputs, need_documents=False), f"the labels in {named}" if is_path(
-            named
-        ) else "the labels given"
+        whose = f"the labels in {named}" if is_path(named) else "the labels given"
+        return load_project(inputs, need_documents=False), whose
     if newest is None:
         raise InputError("none of the runs has labels; give --labels or --dataset")
     if file := _label_file(newest):
@@ -160,8 +159,8 @@ def compare_records(
         hint = ". --allow-different pairs documents whose content has changed" * (_CHANGED in left_out)
         raise InputError(f"the runs share no labelled document: {'; '.join(reasons)}{hint}")
     project = replace(project, chosen=chosen)
-    shelf = Shelf()
-    results = [score_record(project, record, shelf=shelf)[0] for record in records]
+    source_cache = SourceCache()
+    results = [score_record(project, record, source_cache=source_cache)[0] for record in records]
     unshared = require_shared_keys(project, results)
     comparison = compare_results(project, results, lineup.gated)
     comparison.left_out = left_out

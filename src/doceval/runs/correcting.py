@@ -57,9 +57,8 @@ class Corrections:
     @property
     def notes(self) -> list[str]:
         applied, lapsed = sum(len(label.applied) for label in self._labels.values()), len(list(self.findings()))
-        audited = [f"{self._dataset.audited:,} labels were audited in {self.file.path.name}."] * bool(
-            self._dataset.audited
-        )
+        count = self._dataset.audited
+        audited = [f"{count:,} labels were audited in {self.file.path.name}."] if count else []
         if not (applied or lapsed):
             return audited
         note = f"The labels are corrected by {applied:,} decision{'s' * (applied != 1)} in {self.file.path.name}."

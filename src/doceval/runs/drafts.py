@@ -16,7 +16,7 @@ from doceval.stats.intervals import credit
 
 
 @dataclass
-class Cell:
+class DraftCell:
     # The different values that the runs give. None stands for a run that gives none.
     options: list[Any]
     is_disputed: bool
@@ -66,7 +66,7 @@ class Draft:
             if _folded(path) not in taken and not any(_folded(path[:length]) in leaves for length in range(len(path)))
         ]
 
-    def _cell(self, verdicts: list[Verdict]) -> Cell:
+    def _cell(self, verdicts: list[Verdict]) -> DraftCell:
         column, options = self.matcher.columns.at(verdicts[0].path), [verdicts[0].label]
         for one in verdicts:
             is_value = type(one.output) is not dict and not is_table(one.output)
@@ -74,7 +74,7 @@ class Draft:
                 options.append(plain(one.output))
         # In an order that doesn't tell which run said what.
         options.sort(key=lambda option: (option is None, str(option)))
-        return Cell(options, not all(one.match for one in verdicts))
+        return DraftCell(options, not all(one.match for one in verdicts))
 
     def label(self, decided: dict[FieldPath, Any]) -> Object:
         return _without_blank_rows(with_values(self.values, decided.items()))  # type: ignore[no-any-return]

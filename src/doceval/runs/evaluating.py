@@ -14,7 +14,7 @@ from doceval.datasets.cases import NO_DOCUMENT, NO_LABEL
 from doceval.outputs.parsers import Parser, find_parser, recall_parser
 from doceval.runs.confidence import own_confidence
 from doceval.runs.grading import grade, unscored
-from doceval.runs.placing import Placer, Placing, Shelf
+from doceval.runs.placing import Placer, Placing, SourceCache
 from doceval.runs.project import Project
 from doceval.runs.record import RunRecord, standing_answers
 from doceval.sources.text import readable_bytes
@@ -32,12 +32,12 @@ class Scoring:
         *,
         with_labels: bool = True,
         with_replies: bool = False,
-        shelf: Shelf | None = None,
+        source_cache: SourceCache | None = None,
     ) -> None:
         self._project, self._info, self._with_labels = project, info, with_labels
         self._are_replies, self._repeats = info.variant.adapter != FUNCTION_ADAPTER, len(info.repeats)
         self._units: Spool[DocResult] = Spool(DocResult, length=len(project) * self._repeats, megabytes=96)
-        self._parser, self._placing = parser, Placing(project, shelf)
+        self._parser, self._placing = parser, Placing(project, source_cache)
         self._added, self._early, self._has_confidences = 0, set[int](), False
         self.totals = Totals(with_replies or self._are_replies)
 
@@ -87,7 +87,7 @@ def rules_for(project: Project, record: RunRecord) -> tuple[Project, Parser | No
 
 
 def score_record(
-    project: Project, record: RunRecord, *, as_now: bool = False, shelf: Shelf | None = None
+    project: Project, record: RunRecord, *, as_now: bool = False, source_cache: SourceCache | None = None
 ) -> tuple[RunResult, Totals]:
     """A unit with no answer is all wrong. With `as_now`, so is one whose document has changed since."""
     dataset, name = project.dataset, record.info.name
@@ -103,7 +103,7 @@ def score_record(
         raise InputError(
             f"{record.predictions.place}: no prediction has the name of a label, such as {dataset.names[0]!r}"
         )
-    scoring = Scoring(project, project.described(record.info), parser, with_replies=as_now, shelf=shelf)
+    scoring = Scoring(project, project.described(record.info), parser, with_replies=as_now, source_cache=source_cache)
     # For each unit with no answer: whether it has one to an earlier text.
     missing = Counter[bool]()
     for position, (index, case) in enumerate(zip(project.chosen, project, strict=True)):

@@ -21,7 +21,7 @@ _MOST_KEPT, _BYTES_A_CHARACTER, _BYTES_A_DOCUMENT = 200 << 20, 24, 8192
 _MOST_NEAR = 12
 
 
-class Shelf:
+class SourceCache:
     """Keeps the documents that one run opened for the others, as far as memory allows."""
 
     def __init__(self) -> None:
@@ -42,19 +42,19 @@ class Shelf:
 class Placing:
     """For one run. Counts the documents that were needed and could not be read."""
 
-    def __init__(self, project: Project, shelf: Shelf | None = None) -> None:
+    def __init__(self, project: Project, source_cache: SourceCache | None = None) -> None:
         if project.inputs.ocr:
             require_ocr()
-        self.project, self._shelf = project, shelf
+        self.project, self._source_cache = project, source_cache
         self._unread = self._needing_ocr = 0
 
     def open(self, case: Case, data: bytes | None) -> Source | None:
         inputs = self.project.inputs
-        source = self._shelf.get(case) if self._shelf else None
+        source = self._source_cache.get(case) if self._source_cache else None
         if source is None:
             source = source_of(case, data, ocr=inputs.ocr, encoding=inputs.encoding)
-            if source and self._shelf:
-                self._shelf.keep(case, source)
+            if source and self._source_cache:
+                self._source_cache.keep(case, source)
         if source and unread_part(source, inputs.ocr):
             self._unread += 1
             self._needing_ocr += _needs_ocr(source, inputs.ocr)

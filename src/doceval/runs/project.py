@@ -110,9 +110,8 @@ class Project:
     def notes(self) -> list[str]:
         """What a report should say of how the inputs were read."""
         causes = [cause for _, cause in self.dataset.contradictions]
-        more = [f"{len(causes) - _MOST_NAMED:,} more labels are unpaired for such a cause."] * (
-            len(causes) > _MOST_NAMED
-        )
+        unnamed = len(causes) - _MOST_NAMED
+        more = [f"{unnamed:,} more labels are unpaired for such a cause."] if unnamed > 0 else []
         corrected = self.corrections.notes if self.corrections else []
         return [*corrected, *self.dataset.notes, *causes[:_MOST_NAMED], *more, *self.encoding_notes, *self.rule_notes]
 

@@ -27,7 +27,7 @@ _AUDIT_EVERY = 4
 
 
 @dataclass
-class Task:
+class ReviewTask:
     """What to decide about one document."""
 
     document: str
@@ -112,17 +112,17 @@ class Queue:
         """Only the unbroken start of the queue counts, as skipping hard documents would bias it."""
         return next(filter(self._is_due, range(len(self._items))), len(self._items))
 
-    def next(self) -> Task | None:
+    def next(self) -> ReviewTask | None:
         if (at := self._passed()) < len(self._items):
             return self._task(at)
         return next((self._task(at) for at, item in enumerate(self._items) if item.label is None), None)
 
-    def _task(self, at: int) -> Task:
+    def _task(self, at: int) -> ReviewTask:
         item = self._items[at]
         is_audit = self._is_sampled(at) or (item.is_settled and self._passed() == len(self._items))
         paths = [path for path in (item.draft.cells if is_audit else item.draft.disputed) if path not in item.decided]
         options = {path_text(path): item.draft.cells[path].options for path in paths}
-        return Task(item.draft.case.id, list(options), options, is_audit, item.draft.values)
+        return ReviewTask(item.draft.case.id, list(options), options, is_audit, item.draft.values)
 
     def decide(self, document: str, values: Mapping[Any, Any]) -> None:
         at = self._position(document)

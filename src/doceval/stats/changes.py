@@ -18,7 +18,7 @@ from doceval.stats.totals import column_counts, shape_of, unit_credit
 _column_counts = lru_cache(maxsize=256)(column_counts)
 
 
-class Document:
+class GradedDocument:
     """Every repeat of one document in one run. Credit is the mean over them."""
 
     def __init__(self, repeats: Sequence[DocResult]) -> None:
@@ -50,7 +50,7 @@ class Document:
         return {verdict.path: verdict for unit in self.repeats for verdict in unit.fields if verdict.match}
 
 
-def changed_values(before: Document, after: Document) -> Iterator[tuple[bool, DocResult, Verdict, str]]:
+def changed_values(before: GradedDocument, after: GradedDocument) -> Iterator[tuple[bool, DocResult, Verdict, str]]:
     """Whether each was fixed, a repeat in which it changed, its wrong verdict there, and the text that is right."""
     for is_fixed, worse, better in ((True, before, after), (False, after, before)):
         for key, verdicts in worse.wrong.items():
@@ -63,7 +63,7 @@ def changed_values(before: Document, after: Document) -> Iterator[tuple[bool, Do
                 yield is_fixed, worse.unit_of(wrong), wrong, right.actual if right else ""
 
 
-class Pairing:
+class Contrast:
     """A candidate against its baseline, a document at a time."""
 
     def __init__(self, baseline: RunResult, candidate: RunResult) -> None:
@@ -72,7 +72,7 @@ class Pairing:
         self._counts = Counter[bool]()
         self._values: dict[bool, list[ValueChange]] = {True: [], False: []}
 
-    def add(self, position: int, before: Document, after: Document) -> None:
+    def add(self, position: int, before: GradedDocument, after: GradedDocument) -> None:
         for column, labelled in (before.labelled | after.labelled).items():
             change = after.column_credit(column) - before.column_credit(column)
             self._columns[column].add(position, change, labelled or 1)

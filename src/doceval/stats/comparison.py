@@ -5,30 +5,30 @@ from itertools import combinations
 
 from doceval.core.comparison import SIGNIFICANCE, Comparison, Gap, Standing
 from doceval.core.results import RunResult
-from doceval.stats.changes import Document, Pairing
+from doceval.stats.changes import Contrast, GradedDocument
 from doceval.stats.gaps import TIE, Changes, adjusted_p_values, documents_needed, p_value
 from doceval.stats.suspects import Agree, Suspects
 
 # The positions of two runs, the earlier first.
-Pair = tuple[int, int]
+RunPair = tuple[int, int]
 
 
-def compare(runs: Sequence[RunResult], ids: Sequence[str], gated: Sequence[Pair], agree: Agree) -> Comparison:
+def compare(runs: Sequence[RunResult], ids: Sequence[str], gated: Sequence[RunPair], agree: Agree) -> Comparison:
     """The runs all have the documents `ids`, in that order. `gated` holds each candidate with its baseline."""
     names = [run.extractor_name for run in runs]
     overall = {pair: Changes(len(ids)) for pair in combinations(range(len(runs)), 2)}
-    pairings = {(a, b): Pairing(runs[a], runs[b]) for a, b in gated}
+    contrasts = {(a, b): Contrast(runs[a], runs[b]) for a, b in gated}
     suspects = Suspects(agree)
     for position, at in enumerate(sorted(range(len(ids)), key=ids.__getitem__)):
-        views = [Document(run.documents[at * run.repeats : (at + 1) * run.repeats]) for run in runs]
+        graded = [GradedDocument(run.documents[at * run.repeats : (at + 1) * run.repeats]) for run in runs]
         for (a, b), changes in overall.items():
-            changes.add(position, views[b].credit - views[a].credit, views[a].repeats[0].fields_labelled)
-        for (a, b), pairing in pairings.items():
-            pairing.add(position, views[a], views[b])
-        suspects.add(views[0].repeats[0], [view.wrong for view in views])
+            changes.add(position, graded[b].credit - graded[a].credit, graded[a].repeats[0].fields_labelled)
+        for (a, b), contrast in contrasts.items():
+            contrast.add(position, graded[a], graded[b])
+        suspects.add(graded[0].repeats[0], [one.wrong for one in graded])
     suspect_count, suspect_labels = suspects.ranked(names, runs[0].by_field)
     gaps = _gaps(names, overall, len(ids))
-    changed = [pairing.finish(gaps[pair], overall[pair], len(pairings)) for pair, pairing in pairings.items()]
+    changed = [contrast.finish(gaps[pair], overall[pair], len(contrasts)) for pair, contrast in contrasts.items()]
     first = gaps[gated[0] if gated else (0, 1)]
     return Comparison(
         difference=first.difference,
@@ -45,7 +45,7 @@ def compare(runs: Sequence[RunResult], ids: Sequence[str], gated: Sequence[Pair]
     )
 
 
-def _gaps(names: list[str], overall: dict[Pair, Changes], documents: int) -> dict[Pair, Gap]:
+def _gaps(names: list[str], overall: dict[RunPair, Changes], documents: int) -> dict[RunPair, Gap]:
     gaps = {}
     adjusted_values = adjusted_p_values([one.change for one in overall.values()])
     for ((a, b), one), adjusted in zip(overall.items(), adjusted_values, strict=True):

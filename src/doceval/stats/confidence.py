@@ -8,13 +8,11 @@ import numpy as np
 
 from doceval.core.confidence import Acceptance, Calibration, Confidence
 from doceval.core.scorecard import DocResult
-from doceval.core.verdict import Outcome, Verdict
+from doceval.core.verdict import GIVEN, Verdict
 from doceval.stats.suspects import Agree
 from doceval.stats.thresholds import Array, Tally
 
 _BINS = 10
-_GIVEN = (Outcome.RIGHT, Outcome.WRONG, Outcome.FILLED, Outcome.INVENTED)
-
 # A unit, the position of its document, and the confidence of each of its verdicts.
 Rated = tuple[DocResult, int, Sequence[float | None]]
 
@@ -72,7 +70,7 @@ def judge(rated: Iterable[Rated], source: str, answers: int, target: float | Non
 
 def _least(verdicts: Sequence[Verdict], confidences: Sequence[float | None]) -> float | None:
     """A document's confidence. What it left out can't be known without the label, so that doesn't hold it back."""
-    if any(one is None and verdict.outcome in _GIVEN for verdict, one in zip(verdicts, confidences, strict=True)):
+    if any(one is None and verdict.outcome in GIVEN for verdict, one in zip(verdicts, confidences, strict=True)):
         return None
     return min((one for one in confidences if one is not None), default=None)
 

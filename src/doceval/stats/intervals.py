@@ -47,8 +47,12 @@ def accuracy_interval(counts: Counts) -> Interval:
     if documents >= FEWEST_FOR_SPREAD and 0 < accuracy < 1:
         variance = _variance(counts, documents, total, accuracy) * (t_95(documents - 1) / Z_95) ** 2
         effective_size = min(accuracy * (1 - accuracy) / variance, total)
-    centre = (accuracy * effective_size + Z_95**2 / 2) / (effective_size + Z_95**2)
-    reach = Z_95 * math.sqrt(centre * (1 - centre) / (effective_size + Z_95**2))
+    return share_interval(accuracy, effective_size)
+
+
+def share_interval(share: float, observations: float) -> Interval:
+    centre = (share * observations + Z_95**2 / 2) / (observations + Z_95**2)
+    reach = Z_95 * math.sqrt(centre * (1 - centre) / (observations + Z_95**2))
     return max(centre - reach, 0), min(centre + reach, 1)
 
 

@@ -3,7 +3,7 @@
 import numpy as np
 
 from doceval.stats.gaps import TIE
-from doceval.stats.intervals import FEWEST_FOR_SPREAD, Z_95, t_95
+from doceval.stats.intervals import FEWEST_FOR_SPREAD, Z_95, share_interval, t_95
 from doceval.stats.thresholds import Array
 
 # With its 95% interval.
@@ -49,6 +49,4 @@ def _rate(parts: Array, sizes: Array, weights: Array) -> Array:
         correlation = np.clip(excess / max(pairs.sum(), TIE), 0, 1)
         variance = 0.6 * influences.sum() + 0.4 * spread * (masses**2 @ (1 / sizes + correlation * pairs)) / total**2
         worth = min(spread / variance * (Z_95 / t_95(count - 1)) ** 2, sizes.sum())
-    centre = (rate * worth + Z_95**2 / 2) / (worth + Z_95**2)
-    reach = Z_95 * np.sqrt(centre * (1 - centre) / (worth + Z_95**2))
-    return np.array([rate, max(centre - reach, 0), min(centre + reach, 1)])
+    return np.array([rate, *share_interval(rate, worth)])

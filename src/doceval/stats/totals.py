@@ -9,7 +9,7 @@ from doceval.core.figures import ratio
 from doceval.core.results import FieldStats, Fix, ListStats, RunResult, Slice
 from doceval.core.scorecard import DocResult, precision_recall_f1
 from doceval.core.units import TRUNCATED, UNREADABLE, RunInfo, slice_names
-from doceval.core.verdict import Outcome
+from doceval.core.verdict import EMPTY_LABEL, Outcome
 from doceval.stats.intervals import accuracy_interval, credit, pooled
 from doceval.stats.replies import Sums, add_reply, calls_of_unknown_cost, reply_metrics, unreadable_reasons
 from doceval.stats.suspects import Suspects, wrong_cells
@@ -21,7 +21,6 @@ _MOST_SLICES = 50
 _MOST_REASONS = 20
 _MOST_UNSORTED_CELLS = 100_000
 _RIGHT = (Outcome.RIGHT, Outcome.RIGHT_EMPTY)
-_EMPTY_LABEL = (Outcome.RIGHT_EMPTY, Outcome.MISSED_EMPTY, Outcome.FILLED)
 _column, _outcome = attrgetter("column"), attrgetter("outcome")
 
 # A unit's columns, and their outcomes.
@@ -181,9 +180,7 @@ class Totals:
         outcomes = sum(self._outcomes.values(), Counter[str]())
         costliest = sorted(fixes, key=lambda key: -self._losses[key])[:_FIXES]
         precision, recall, f1 = precision_recall_f1(outcomes)
-        free = sum(
-            found[one] for column, found in self._outcomes.items() if "[]." not in column for one in _EMPTY_LABEL
-        )
+        free = sum(found[one] for column, found in self._outcomes.items() if "[]." not in column for one in EMPTY_LABEL)
         suspect_count, suspect_labels = self._suspects.ranked([info.name], by_field)
         return RunResult(
             run_id=info.id,

@@ -14,16 +14,16 @@ from doceval.core.language import counted, phrase, sentences
 from doceval.core.units import Object, slice_names
 from doceval.reports.conclusions import comparison_notes, conclusions, gap_sentence, reversed_gap
 from doceval.reports.tables import real_or_noise
-from doceval.stats.changes import Document, Pairing, changed_values
+from doceval.stats.changes import Contrast, GradedDocument, changed_values
 from doceval.stats.gaps import FEWEST_CHANGED, Changes, adjusted_p_values
+from doceval.views.indexed import IndexedRun, search_text, unit_name
 from doceval.views.parts import axis, diff, figure
 from doceval.views.run import suspects_view
-from doceval.views.scored import Scored, search_text, unit_name
 
 _NOTICEABLE_SECONDS = 0.05
 
 
-def comparison_view(runs: Sequence[Scored], comparison: Comparison) -> Object:
+def comparison_view(runs: Sequence[IndexedRun], comparison: Comparison) -> Object:
     by_name = {run.result.extractor_name: run for run in runs}
     costs = {name: _cost(run) for name, run in by_name.items()}
     latencies = {name: _latency(run) for name, run in by_name.items()}
@@ -69,19 +69,19 @@ def comparison_view(runs: Sequence[Scored], comparison: Comparison) -> Object:
     }
 
 
-def _cost(run: Scored) -> float | None:
+def _cost(run: IndexedRun) -> float | None:
     """A cost that covers only some of the answers says nothing of the run's."""
     return run.result.avg_cost_per_doc_usd if run.costed >= run.result.successful else None
 
 
-def _latency(run: Scored) -> tuple[float, float] | None:
+def _latency(run: IndexedRun) -> tuple[float, float] | None:
     if not any(run.latencies):
         return None
     ordered = sorted(run.latencies)
     return statistics.median(ordered), ordered[math.ceil(0.95 * len(ordered)) - 1]
 
 
-def _price(run: Scored, latency: tuple[float, float] | None) -> Iterator[str]:
+def _price(run: IndexedRun, latency: tuple[float, float] | None) -> Iterator[str]:
     if _cost(run) is not None:
         yield phrase("{amount} a document", amount=dollars(_cost(run)))
     elif run.costed:
@@ -158,16 +158,16 @@ class ChangedValue(Struct, gc=False):
 class Pair:
     """One run against another: the fields and slices that moved, and every value that was fixed or broken."""
 
-    def __init__(self, before: Scored, after: Scored, comparison: Comparison) -> None:
+    def __init__(self, before: IndexedRun, after: IndexedRun, comparison: Comparison) -> None:
         names = before.result.extractor_name, after.result.extractor_name
         found = next(gap for gap in comparison.gaps if {gap.a, gap.b} == set(names))
         self._gap: Gap = found if found.a == names[0] else reversed_gap(found)
-        self._runs, self._pairing = (before, after), Pairing(before.result, after.result)
+        self._runs, self._contrast = (before, after), Contrast(before.result, after.result)
         self._slices: dict[tuple[str, str], Changes] = defaultdict(lambda: Changes(len(before.positions)))
         self.entries: list[ChangedValue] = []
         for position, case_id in enumerate(sorted(before.positions)):
-            old, new = (Document(run.units(case_id)) for run in (before, after))
-            self._pairing.add(position, old, new)
+            old, new = (GradedDocument(run.units(case_id)) for run in (before, after))
+            self._contrast.add(position, old, new)
             unit = old.repeats[0]
             groups = [
                 (key, name)
@@ -180,7 +180,7 @@ class Pair:
             self.entries += self._changed(old, new, [f"{key}={name}" for key, name in groups])
         self.entries.sort(key=lambda entry: entry.tags[0])
 
-    def _changed(self, old: Document, new: Document, slices: list[str]) -> Iterator[ChangedValue]:
+    def _changed(self, old: GradedDocument, new: GradedDocument, slices: list[str]) -> Iterator[ChangedValue]:
         for is_fixed, unit, wrong, right in changed_values(old, new):
             run = self._runs[not is_fixed]
             row = {
@@ -208,7 +208,7 @@ class Pair:
             _move(
                 move.field, f"field: {move.field}", (move.before, move.after), move.difference, move.interval, move.real
             )
-            for move in self._pairing.moves()
+            for move in self._contrast.moves()
         ]
         tested = {group: one for group, one in self._slices.items() if one.changed >= FEWEST_CHANGED}
         adjusted = dict(zip(tested, adjusted_p_values([one.change for one in tested.values()]), strict=True))

@@ -12,8 +12,8 @@ from doceval.core.scorecard import DocResult
 from doceval.core.units import FUNCTION_ADAPTER, Object, slice_names
 from doceval.core.verdict import INVENTED_ROW, MISSING_ROW, NO_ANSWER, FieldPath, Outcome, Verdict, path_text, row_of
 from doceval.reports.words import capitalised, issue_words, part_of
+from doceval.views.indexed import IndexedRun, failure_reason
 from doceval.views.parts import diff, why
-from doceval.views.scored import Scored, failure_reason
 
 _LONG, _CONTEXT = 600, 80
 # What became of a row in one output, by what all its cells have in common.
@@ -25,7 +25,7 @@ _ROW_COUNTS = {
 }
 
 
-def document_view(runs: Sequence[Scored], case_id: str) -> Object | None:
+def document_view(runs: Sequence[IndexedRun], case_id: str) -> Object | None:
     units = [(run, unit) for run in runs for unit in run.units(case_id)]
     if not units:
         return None
@@ -97,7 +97,7 @@ def _remarks(unit: DocResult, field: str) -> Iterator[tuple[str, bool]]:
         yield sentences(phrase("Quote: “{text}”", text=quote.text[:_LONG]), faults), bool(faults)
 
 
-def _unit(run: Scored, unit: DocResult, at: int, groups: list[Object]) -> Object:
+def _unit(run: IndexedRun, unit: DocResult, at: int, groups: list[Object]) -> Object:
     rows = Counter(group["states"][at] for group in groups if group["table"] and at in group["states"])
     faults = [counted(rows[state], *words) for state, words in _ROW_COUNTS.items() if rows[state]]
     info = run.result.record

@@ -22,7 +22,7 @@ from doceval.sources.reading import source_of
 from doceval.sources.source import Source
 from doceval.views.correcting import Choice, decide, mark_decisions
 from doceval.views.document import document_view
-from doceval.views.scored import Scored, matching
+from doceval.views.indexed import IndexedRun, matching
 from doceval.views.source import Marks, find_marks
 
 if TYPE_CHECKING:
@@ -41,12 +41,12 @@ class Group:
         """With the runs' `records`, labels can be corrected."""
         self._records, self._corrections = records, project.corrections if records else None
         self.project, self.comparison = project, comparison
-        self.runs = {key: Scored(key, result) for key, result in zip(keys, results, strict=True)}
+        self.runs = {key: IndexedRun(key, result) for key, result in zip(keys, results, strict=True)}
         self._indexes = {case_id: at for at, case_id in enumerate(project.dataset.ids)}
         self._pairs: dict[tuple[str, str], Pair] = {}
         self.source = lru_cache(maxsize=8)(self._source)
 
-    def run(self, key: str) -> Scored:
+    def run(self, key: str) -> IndexedRun:
         if key not in self.runs:
             raise InputError(f"there is no run {key!r} here")
         return self.runs[key]

@@ -4,8 +4,8 @@ from doceval.core.units import Object
 from doceval.core.verdict import Place
 from doceval.sources.source import Source
 from doceval.views.group import Group
+from doceval.views.indexed import matching
 from doceval.views.parts import why
-from doceval.views.scored import matching
 
 _MOST, _CONTEXT = 20, 120
 

@@ -11,7 +11,7 @@ from doceval.core.errors import InputError
 from doceval.core.language import phrase, sentences
 from doceval.core.units import Object
 from doceval.core.verdict import FieldPath, path_text, row_of, show
-from doceval.runs.reviewing import Queue, Task
+from doceval.runs.reviewing import Queue, ReviewTask
 from doceval.sources.reading import source_of
 from doceval.sources.source import Source
 from doceval.views.correcting import typed_value
@@ -19,7 +19,7 @@ from doceval.views.parts import documents_counted, figure
 from doceval.views.source import source_view, unfound_note
 
 
-class Answers(Struct):
+class Choices(Struct):
     """For each field, the position of an option or the text that was typed. With no document, it is an undo."""
 
     document: str = ""
@@ -68,7 +68,7 @@ class ReviewPage:
             "task": task and self._task(task),
         }
 
-    def _task(self, task: Task) -> Object:
+    def _task(self, task: ReviewTask) -> Object:
         draft = self._queue.draft(task.document)
         asked = {path for path in draft.cells if path_text(path) in task.options}
         rows = {row_of(path) for path in asked} - {()}
@@ -90,14 +90,14 @@ class ReviewPage:
         return about | {"fields": fields, "tables": list(tables.values())}
 
     def decide(self, body: bytes) -> Object:
-        answers = msgspec.json.decode(body, type=Answers)
+        choices = msgspec.json.decode(body, type=Choices)
         (queue := self._queue).refresh()
-        if not answers.document:
+        if not choices.document:
             queue.undo()
             return self.view()
-        options = {path_text(path): cell.options for path, cell in queue.draft(answers.document).cells.items()}
+        options = {path_text(path): cell.options for path, cell in queue.draft(choices.document).cells.items()}
         queue.decide(
-            answers.document, {name: _value(one, options.get(name, [])) for name, one in answers.values.items()}
+            choices.document, {name: _value(one, options.get(name, [])) for name, one in choices.values.items()}
         )
         return self.view()
 
@@ -116,9 +116,9 @@ class ReviewPage:
         return source_view(source, {"value": places[0]} if places else {}, note, number)
 
 
-def _value(answer: int | str, options: list[Any]) -> Any:
-    if isinstance(answer, str):
-        return typed_value(answer, next(iter(options), None))
-    if not 0 <= answer < len(options):
+def _value(choice: int | str, options: list[Any]) -> Any:
+    if isinstance(choice, str):
+        return typed_value(choice, next(iter(options), None))
+    if not 0 <= choice < len(options):
         raise InputError("The runs have changed since the page was drawn. Reload it.")
-    return options[answer]
+    return options[choice]

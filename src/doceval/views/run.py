@@ -12,8 +12,8 @@ from doceval.core.units import Object
 from doceval.reports import words
 from doceval.reports.confidence import calibration_table, confidence_lines
 from doceval.reports.tables import lists_table
+from doceval.views.indexed import failure_reason
 from doceval.views.parts import axis, diff, documents_counted, figure, link
-from doceval.views.scored import failure_reason
 
 _REPLY_RATES = {
     "readable_rate": ("Readable replies", link("documents", "is unreadable")),

@@ -12,7 +12,7 @@ from doceval.core.language import translate
 from doceval.core.results import RunResult
 from doceval.core.scorecard import DocResult
 from doceval.core.units import ANSWERED, UNREADABLE, Object, slice_names
-from doceval.core.verdict import Outcome, Verdict
+from doceval.core.verdict import GIVEN, Outcome, Verdict
 from doceval.reports.words import part_of
 from doceval.views.parts import diff, why
 
@@ -59,7 +59,7 @@ def matching(entries: Sequence[Any], tags: Sequence[str], search: str, start: in
 
 
 @dataclass
-class Scored:
+class IndexedRun:
     # What addresses call it.
     key: str
     result: RunResult
@@ -138,7 +138,7 @@ def _value_tags(verdict: Verdict, unit: DocResult) -> Iterator[str]:
     )
     if unit.error is None:
         yield "answered"
-    if verdict.outcome in (Outcome.WRONG, Outcome.FILLED, Outcome.INVENTED):
+    if verdict.outcome in GIVEN:
         yield "given"
     if verdict.outcome in (Outcome.WRONG, Outcome.MISSED):
         yield "labelled"
