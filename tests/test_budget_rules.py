@@ -65,3 +65,9 @@ def test_a_race_makes_no_failed_call_again_when_it_ends():
     options = {"adapter_config": {"models": ["a", "b"]}, "prompts": {"p": "{{text}}"}, "network_retries": 0}
     raced = doceval.run(adapter=model, dataset=TEXTS, race=True, **options)
     assert (len(raced.results), list(calls.values())) == (2, [1] * 20)
+
+
+def test_a_resumed_budget_still_counts_calls_whose_reply_never_came(service):
+    run(service, *[(504, {}, AT_ONCE)] * 2, limit=3)
+    assert run(service, max_cost=4.5 * COST).stop_reason
+    assert len(service.requests) == 5

@@ -54,7 +54,7 @@ def test_a_drop_in_one_field_fails_though_another_rises(folder):
         "doceval compare old.jsonl new.jsonl --labels labels.jsonl --fail-on-regression", 1
     ).splitlines()[0]
     assert "score the same" in headline
-    assert "new is really worse than old in total (100.0% to 0.0%)" in headline
+    assert "new is really worse than old in total (100.0% → 0.0%)" in headline
 
 
 def test_making_a_failing_run_worse_never_passes_it():

@@ -154,7 +154,7 @@ def test_ocr_without_its_extra_is_refused_before_any_work(folder, command):
     (folder / "called").unlink()
     start = "import runpy, sys; sys.modules['rapidocr'] = None; runpy.run_module('doceval', run_name='__main__')"
     done = subprocess.run([sys.executable, "-c", start, *command.split(), "--ocr"], capture_output=True, text=True)
-    assert done.returncode == 2 and done.stderr.count("OCR needs the ocr extra") == 1, done.stderr
+    assert done.returncode == 2 and done.stderr.count("-m pip install onnxruntime 'rapidocr>=") == 1, done.stderr
     assert not (folder / "called").exists()
 
 

@@ -13,9 +13,9 @@ from collections import Counter
 import pytest
 from conftest import chat, is_gone, wait_for
 
-RUN = "structeval run --dataset texts.jsonl --prompts prompts --fields fields.json --adapter-config c.json --output run --adapter"
+RUN = "structeval run --language en --dataset texts.jsonl --prompts prompts --fields fields.json --adapter-config c.json --output run --adapter"
 OPENAI = f"{RUN} openai"
-EVALUATE = "structeval evaluate --dataset texts.jsonl --fields fields.json --results run --output out"
+EVALUATE = "structeval evaluate --language en --dataset texts.jsonl --fields fields.json --results run --output out"
 KEY = "k3y-0f-the/test-service"
 
 

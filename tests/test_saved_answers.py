@@ -11,7 +11,7 @@ from conftest import TESTS, chat
 import doceval
 
 EVALUATE = "structeval evaluate --dataset dataset.jsonl --fields fields.json --output out --results"
-IMPORT = "structeval import-results --input answers.jsonl --output run"
+IMPORT = "structeval import-results --language en --input answers.jsonl --output run"
 
 
 @pytest.fixture(autouse=True)
@@ -40,7 +40,7 @@ def test_imported_answers_give_the_expected_figures(folder):
     assert json.loads(folder.run(IMPORT)) == {"written": 0, "skipped": 12}
     path, warning = folder.run(f"{EVALUATE} run").splitlines()
     assert path == str(folder / "out/summary.md")
-    assert warning.endswith("1 × the reply has no JSON object.")
+    assert warning.endswith("1 × 回答中没有 JSON 对象。")
     assert_expected(folder)
     assert "JSON 可读取率：91.67%" in folder.text("out/summary.md")
     unsupported = [

@@ -40,3 +40,15 @@ def test_a_quote_may_not_join_two_numbers(folder):
     folder.write("a.html", "<p>Boxes 12 50 each</p>")
     source = doceval.read_source(folder / "a.html")
     assert (source.has_quote("Boxes\n12\n50 each"), source.has_quote("Boxes 1250 each")) == (True, False)
+
+
+@pytest.mark.parametrize("items", [["nowhere", "now here"], ["now here", "nowhere"]])
+def test_a_set_keeps_items_that_differ_in_their_words(items):
+    rule = {"order": "set", "ignore_punctuation": True}
+    assert matches(items, items[::-1], **rule) and matches(["co-op"], ["coop", "co-op"], **rule)
+    assert not matches(["now here"], items, **rule)
+    assert not matches(items, ["nowhere"], **rule)
+
+
+def test_one_at_night_is_not_one_in_the_afternoon():
+    assert (matches("20:00", "晚上8点"), matches("13:00", "晚上1点")) == (True, False)

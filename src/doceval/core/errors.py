@@ -31,6 +31,8 @@ def missing_extra(feature: str, extra: str) -> InputError:
     from importlib.metadata import requires
 
     needs = (line.partition(";") for line in requires("doceval-harness") or ())
-    packages = [package.strip() for package, _, marker in needs if marker.strip() == f"extra == {extra!r}"]
+    packages = [
+        package.strip() for package, _, marker in needs if marker.replace('"', "'").strip() == f"extra == {extra!r}"
+    ]
     command = shlex.join([sys.executable, "-m", "pip", "install", *packages])
     return InputError(f"{feature} needs the [{extra}] extra. To add it, run: {command}")

@@ -66,12 +66,13 @@ def _one_run(result: RunResult) -> Iterator[str]:
     yield phrase(
         "Successful: {successful}  Failed: {failed}", successful=str(result.successful), failed=str(result.failed)
     )
-    yield from (*_context(result), "")
+    yield ""
     if modes := [f"  {padded(phrase(mode), 16)}: {count}" for mode, count in result.failure_modes.items()]:
         yield from (phrase("Failure modes:"), *modes, "")
     if result.total_cost_usd is not None:
         costs = {"each": dollars(result.avg_cost_per_doc_usd), "total": words.total_cost(result)}
         yield from (phrase("Cost: {each}/doc avg  ({total} total)", **costs), "")
+    yield from (*_context(result), "")
     # Where a label is only lists, the share of whole items says more than that of fields.
     if result.by_list and all(name.partition("[]")[0] in result.by_list for name in result.by_field):
         yield from (phrase("Whole items:"), *text_table(lists_table(result, _LISTED)), "")

@@ -14,6 +14,7 @@ import msgspec
 from doceval.core.jsontext import decode_own, encode, own_decoder, plain
 from doceval.core.results import PastRun, RunResult
 from doceval.core.units import ANSWERED, NETWORK_ERROR, Answer, RunInfo, Variant
+from doceval.extractors.base import TIMEOUT
 from doceval.runs.database import DATABASE, connect_to_read, connect_to_write, is_being_written
 from doceval.runs.record import RunRecord
 
@@ -115,8 +116,13 @@ class RunFolder:
         return {row[0] for row in self._database.execute("SELECT case_id FROM answers WHERE setup = ?", (setup.id,))}
 
     def spent(self, setup: Setup, prompt_hashes: dict[str, str]) -> float:
-        query = "SELECT case_id, prompt_hash, total(cost_usd) FROM answers WHERE setup = ? GROUP BY 1, 2"
-        rows = self._database.execute(query, (setup.id,))
+        """A call whose reply never came counts as the dearest that did."""
+        query = (
+            "SELECT case_id, prompt_hash, total(cost_usd) + total(max(unpriced_attempts, error_type IS :timeout)) "
+            "* (SELECT ifnull(max(cost_usd), 0) FROM answers WHERE setup = :setup) "
+            "FROM answers WHERE setup = :setup GROUP BY 1, 2"
+        )
+        rows = self._database.execute(query, {"setup": setup.id, "timeout": TIMEOUT})
         return float(sum(cost for case_id, prompt, cost in rows if prompt_hashes.get(case_id, prompt) == prompt))
 
     def superseded(self) -> int:

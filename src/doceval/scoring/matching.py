@@ -194,7 +194,12 @@ def arrange(items: Iterable[Reading], order: str) -> list[Reading]:
     if order == "ordered":
         return list(items)
     filled = [item for item in items if item.kind is not EMPTY]
-    return list({(item.key, item.unit): item for item in filled}.values()) if order == "set" else filled
+    if order != "set":
+        return filled
+    alike = defaultdict(list)
+    for item in dict.fromkeys(filled):
+        alike[item.key, item.unit].append(item)
+    return [item for group in alike.values() for item in (group[-1:] if keys_decide(group) else group)]
 
 
 def is_percent(number: Reading) -> bool:

@@ -98,7 +98,9 @@ def read_moment(text: str, shape: bytes, declared: str) -> dict[str, Hashable]:
 def _read_clock(parts: re.Match[str]) -> dt.time | None:
     hour, zone = int(parts["hour"]), parts["zone"]
     if parts["meridiem"] or (parts["half"] and hour <= 12):
-        if not 1 <= hour <= 12 or (hour == 12 and parts["half"] not in (None, "下午")):
+        # 晚上1点 is after midnight, on a day that it doesn't say.
+        earliest = 5 if parts["half"] == "晚上" else 1
+        if not earliest <= hour <= 12 or (hour == 12 and parts["half"] not in (None, "下午")):
             return None
         hour = hour % 12 + (12 if parts["meridiem"] == "p" or parts["half"] in ("下午", "晚上", "午後") else 0)
     # "09:00-17:00" is a range, not a time in a zone.
