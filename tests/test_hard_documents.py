@@ -155,6 +155,7 @@ def test_ocr_without_its_extra_is_refused_before_any_work(folder, command):
     start = "import runpy, sys; sys.modules['rapidocr'] = None; runpy.run_module('doceval', run_name='__main__')"
     done = subprocess.run([sys.executable, "-c", start, *command.split(), "--ocr"], capture_output=True, text=True)
     assert done.returncode == 2 and done.stderr.count("-m pip install onnxruntime 'rapidocr>=") == 1, done.stderr
+    assert "To resume" not in done.stderr
     assert not (folder / "called").exists()
 
 

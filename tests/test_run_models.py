@@ -49,7 +49,7 @@ def in_turn(service, *replies):
 
 def test_the_request_follows_the_config(folder, service, project):
     project(1, api_key_env="TEST_KEY", extra_headers={"X-Team": "a"}, extra_body={"seed": 1}, structured_output=True)
-    folder.run(OPENAI)
+    folder.run(OPENAI.replace("--language en ", ""))
     (request,) = service.requests
     assert (request.path, request.headers["Authorization"], request.headers["X-Team"]) == (
         "/v1/chat/completions",

@@ -94,10 +94,10 @@ def test_missing_answers_count_as_wrong_and_unknown_ids_are_named(folder):
     folder.write("answers.jsonl", folder.text("answers.jsonl").replace('"A01"', '"Z9"'))
     folder.run(IMPORT)
     output = folder.run(f"{EVALUATE} run", 1)
-    assert "2 units have no answer" in output
+    assert "2 个单元没有回答" in output
     assert "Z9" in output
     assert folder.json("out/summary.json")["field_accuracy_end_to_end"] == 43 / 60
-    assert "no such folder" in folder.run(f"{EVALUATE} nowhere", 2)
+    assert "no such folder" in folder.run(f"{EVALUATE} nowhere --language en", 2)
 
 
 def test_plain_objects_are_scored_and_lists_are_sets(folder):

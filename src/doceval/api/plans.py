@@ -25,6 +25,7 @@ from doceval.runs.project import Project
 from doceval.runs.record import git_commit, new_info
 from doceval.runs.reusing import in_saved_wording
 from doceval.runs.sharedkeys import how_to_rescore, note_unshared_keys, require_shared_keys
+from doceval.sources.ocr import require_ocr
 
 log = logging.getLogger("doceval")
 
@@ -35,6 +36,8 @@ class Plan:
     def __init__(self, project: Project, jobs: list[Job], reports: Reports, *, with_labels: bool) -> None:
         self._project, self._jobs, self._reports, self._with_labels = project, jobs, reports, with_labels
         self._racing: tuple[bool, list[Any], bool] | None = None
+        if project.inputs.ocr:
+            require_ocr()
         if not with_labels and reports.gates:
             raise InputError("with no labels there is no score to gate; give --labels")
         if not with_labels and (reports.markdown or reports.html):

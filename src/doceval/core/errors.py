@@ -34,5 +34,5 @@ def missing_extra(feature: str, extra: str) -> InputError:
     packages = [
         package.strip() for package, _, marker in needs if marker.replace('"', "'").strip() == f"extra == {extra!r}"
     ]
-    command = shlex.join([sys.executable, "-m", "pip", "install", *packages])
+    command = shlex.join([sys.executable, "-m", "pip", "install", *(packages or [f".[{extra}]"])])
     return InputError(f"{feature} needs the [{extra}] extra. To add it, run: {command}")

@@ -29,7 +29,6 @@ from doceval.runs.placing import SourceCache
 from doceval.runs.project import Project
 from doceval.runs.record import standing_answers
 from doceval.runs.reusing import adopt_format_1, prompt_hash, prompts_now
-from doceval.sources.ocr import require_ocr
 from doceval.sources.text import is_text, source_bytes
 
 _SMALL_BYTES = 20_000
@@ -61,8 +60,6 @@ class Run:
     is_round: bool = False
 
     def begin(self, jobs: Sequence[Job], infos: Sequence[RunInfo], max_cost: float | None) -> None:
-        if self.project.inputs.ocr:
-            require_ocr()
         setups: list[Setup | None] = [None] * len(jobs)
         spent = 0.0
         if self.folder:
