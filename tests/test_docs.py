@@ -43,7 +43,8 @@ def shows(shown, printed):
     """An ellipsis stands for any lines or, within a line, for any part of it. Spacing doesn't count."""
 
     def lines(text):
-        return [" ".join(line.split()) for line in VARYING.sub("#", text.replace("...", "…")).splitlines() if line.strip()]
+        masked = VARYING.sub("#", text.replace("...", "…"))
+        return [" ".join(line.split()) for line in masked.splitlines() if line.strip()]
 
     pattern = "".join(
         r"(?:.*\n)*" if line == "…" else ".*".join(map(re.escape, line.split("…"))) + "\n" for line in lines(shown)
