@@ -1,4 +1,4 @@
-"""Time an MCP server's tools through the official client, from a `files` workload's folder: mcp_client.py SERVER."""
+"""Time one MCP tool through the official client, from a `files` workload's folder: mcp_client.py SERVER TOOL SIZE."""
 
 import asyncio
 import json
@@ -14,16 +14,13 @@ async def main() -> None:
     async with stdio_client(StdioServerParameters(command=sys.argv[1])) as streams, ClientSession(*streams) as session:
         await session.initialize()
         calls = {
-            "score_extraction": [{"expected": label, "actual": label}] * 200,
+            "score_extraction": [{"expected": label, "actual": label}] * int(sys.argv[3]),
             "run_eval": [{"docs_dir": "docs", "labels_dir": "labels.jsonl", "extractor": "echo:extract"}],
         }
-        seconds = {}
-        for tool, arguments in calls.items():
-            started = time.perf_counter()
-            for one in arguments:
-                assert not (await session.call_tool(tool, one)).is_error
-            seconds[tool] = time.perf_counter() - started
-    print(json.dumps(seconds))
+        started = time.perf_counter()
+        for arguments in calls[sys.argv[2]]:
+            assert not (await session.call_tool(sys.argv[2], arguments)).is_error
+        print(time.perf_counter() - started)
 
 
 asyncio.run(main())

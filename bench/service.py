@@ -1,4 +1,4 @@
-"""A loopback chat service that answers in 50 ms with the saved answer for each text: service.py FOLDER."""
+"""A loopback chat service that answers in 50 ms with the saved answer for each text: service.py FOLDER...."""
 
 import asyncio
 import json
@@ -8,9 +8,8 @@ from pathlib import Path
 
 from aiohttp import web
 
-folder = Path(sys.argv[1])
 cases, saved = (
-    [json.loads(line) for line in (folder / name).read_text().splitlines()]
+    [json.loads(line) for folder in sys.argv[1:] for line in Path(folder, name).read_text().splitlines()]
     for name in ("dataset.jsonl", "answers.jsonl")
 )
 answers = {case["text"]: answer["response"] for case, answer in zip(cases, saved, strict=True)}
