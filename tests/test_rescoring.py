@@ -1,5 +1,6 @@
 """A run is a record: `runs`, `compare` on any kind of run, and what earlier releases stored."""
 
+import contextlib
 import json
 import os
 import shutil
@@ -275,3 +276,15 @@ def test_folders_of_format_1_are_listed_read_unchanged_and_their_paid_answers_re
     )
     assert "4 saved answers" in folder.run(f"{command} anthropic --adapter-config anthropic.json")
     assert not service.requests
+
+
+def test_runs_made_without_labels_keep_their_documents_and_rules(folder):
+    folder.documents(3)
+    folder.write("ex.py", "def f(data, path):\n    return {'n': int(data) + 0.25, 'm': 77}\n")
+    folder.write("labels.jsonl", [{"filename": f"d{n:02}", "n": n, "m": 5} for n in range(3)])
+    folder.write("rules.json", {"fields": [{"name": "n", "tolerance": 0.5}, {"name": "m"}]})
+    for name in "ab":
+        folder.run(f"doceval run --docs docs --schema rules.json --extractor ex:f --name {name}")
+    with contextlib.chdir(folder.path):
+        result = doceval.compare_runs("a", "b", labels="labels.jsonl").results[0]
+    assert (result.overall_accuracy, result.wrong_values_not_in_source) == (0.5, 3)

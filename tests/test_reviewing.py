@@ -146,7 +146,7 @@ def test_two_extractors_and_no_labels_lead_to_a_verdict_and_a_label_file(folder,
         expect(page.locator("mark.value")).to_have_text(page.locator(".options bdi").first.inner_text())
         for key in keys:
             page.keyboard.press(key)
-        expect(page.locator(".heading")).to_contain_text(f"{passed - 1 if passed else 1} are passed")
+        expect(page.locator(".heading")).to_contain_text(f"{passed - 1 if passed else 1} passed")
     expect(page.locator("h1")).to_have_text("careful is ahead on these documents, with 95% confidence.")
     assert '"written": 2' in folder.run(page.locator("code").inner_text())
     assert "Compared on 2 of 2" in folder.run("doceval compare careful hasty --labels docs-labels.jsonl")

@@ -37,7 +37,7 @@ def export_labels(
     is_wrapped = any(case.label.keys() & {"filename", "ground_truth"} for case in project)
     rows = [_row(case, is_wrapped) for case in project]
     for note in project.corrections.notes if project.corrections else ():
-        log.warning("%s", note)
+        log.warning("%s", note, extra={"kind": "Note"})
     if accepted := sum(len(case.accepted) for case in project):
         log.warning(f"{accepted:,} other acceptable values are left out, as a label holds one value for each field.")
     if output is not None:

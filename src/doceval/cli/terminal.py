@@ -42,7 +42,7 @@ class _Warnings(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
         self.left -= 1
         if self.left >= 0:
-            warn(record.getMessage())
+            warn(record.getMessage(), getattr(record, "kind", "Warning"))
 
 
 def _hang_up(number: int, frame: object) -> None:

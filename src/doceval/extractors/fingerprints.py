@@ -91,11 +91,11 @@ class _Reader:
             self.files.add(Path(file))
 
     def digest(self, value: Any) -> str:
-        if isinstance(value, float | dt.datetime):
+        if isinstance(value, (float, dt.datetime)):
             moment = value if isinstance(value, float) else value.year > 1970 and value.timestamp()
             if 0 <= time.time() - moment < _RECENT_SECONDS:
                 return "a reading of the clock"
-        if isinstance(value, str | PurePath):
+        if isinstance(value, (str, PurePath)):
             # On a cluster, the code is in another folder.
             text = str(value)
             return "a key" if text in self._credentials else repr(text.removeprefix(self._folder))
@@ -113,7 +113,7 @@ class _Reader:
             return self._function(value)
         if isinstance(value, type):
             return self._class(value)
-        if _is_own_class(type(value)):
+        if type(value) not in (dict, list, tuple) and _is_own_class(type(value)):
             items = value.items() if isinstance(value, dict) else value if isinstance(value, list | tuple | set) else ()
             return type(value), object.__getstate__(value), list(items)
         match value:

@@ -82,8 +82,8 @@ def _one_run(result: RunResult) -> Iterator[str]:
             for one in fixes
         ]
         yield from (phrase("Fix first:"), *text_table(rows, left=2))
-        for cause in dict.fromkeys(fix.cause for fix in fixes if words.remedy(fix.cause)):
-            yield f"  {words.sentence(words.meaning(cause), words.remedy(cause))}"
+        remedies = {fix.cause: remedy for fix in fixes if (remedy := words.remedy(result, fix))}
+        yield from (f"  {words.sentence(words.meaning(cause), remedy)}" for cause, remedy in remedies.items())
         yield ""
     if lines := list(confidence_lines(result.confidence)):
         yield from (phrase("What can skip review:"), *(f"  {line}" for line in lines), "")

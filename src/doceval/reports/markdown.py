@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from doceval.core.comparison import Change, Comparison, Race
 from doceval.core.figures import dollars, percent, span
 from doceval.core.language import phrase, phrases, sentences, speaking, translate
-from doceval.core.results import RunResult
+from doceval.core.results import Fix, RunResult
 from doceval.reports import words
 from doceval.reports.conclusions import change_sentence, comparison_notes, conclusions
 from doceval.reports.confidence import calibration_table, confidence_lines
@@ -138,11 +138,11 @@ def _summary(result: RunResult) -> Iterator[str]:
 
 
 def _fixes(result: RunResult) -> list[str]:
-    def why(cause: str) -> str:
-        said = phrase("{cause}: {meaning}.", cause=phrase(cause), meaning=words.meaning(cause))
-        return sentences(said, prose(words.remedy(cause)))
+    def why(fix: Fix) -> str:
+        said = phrase("{cause}: {meaning}.", cause=phrase(fix.cause), meaning=words.meaning(fix.cause))
+        return sentences(said, prose(words.remedy(result, fix)))
 
-    rows = ([code(fix.field), why(fix.cause), str(fix.count), f"{fix.points:.1f}"] for fix in result.fix_first[:10])
+    rows = ([code(fix.field), why(fix), str(fix.count), f"{fix.points:.1f}"] for fix in result.fix_first[:10])
     return _table(phrases("Field", "Cause", "Wrong", "Points lost"), rows, left=2)
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from doceval.core.figures import dollars, percent, span
 from doceval.core.language import counted, phrase, sentences, translate
 from doceval.core.results import Fix, RunResult, SuspectLabel
-from doceval.core.verdict import MEANINGS, REMEDIES
+from doceval.core.verdict import MEANINGS, REMEDIES, WRONG_VALUE
 
 _ISSUES = {
     "unreadable": "the answer is unreadable",
@@ -31,8 +31,12 @@ def meaning(cause: str) -> str:
     return phrase(MEANINGS[cause])
 
 
-def remedy(cause: str) -> str:
-    return phrase("If these are right, use {rule}", rule=phrase(REMEDIES[cause])) if cause in REMEDIES else ""
+def remedy(result: RunResult, fix: Fix) -> str:
+    """The rule that would make these values right, if one would."""
+    is_for_text = fix.cause == "near_miss"
+    if fix.cause not in REMEDIES or (is_for_text and WRONG_VALUE not in result.by_field[fix.field].failure_modes):
+        return ""
+    return phrase("If these are right, use {rule}", rule=phrase(REMEDIES[fix.cause]))
 
 
 def capitalised(clause: str) -> str:

@@ -94,8 +94,13 @@ def tell_apart(records: list[RunRecord], places: list[str]) -> None:
 def choose_project(records: Sequence[RunRecord], given: Inputs) -> tuple[Project, str]:
     """The labels and rules that are given, or else those of the newest run that has labels. Says which they are."""
     labelled = [record for record in records if record.labels or _label_file(record)]
-    newest = max(reversed(labelled), key=lambda record: record.info.time, default=None)
-    inputs = with_rules_of(newest, given) if newest else given
+    newest = _newest(labelled)
+    # A run that was made without labels has its documents and rules all the same.
+    ruling = newest or _newest([record for record in records if not record.predictions])
+    inputs = with_rules_of(ruling, given) if ruling else given
+    with_documents = _newest([record for record in records if _existing(record.info.paths.docs)])
+    if with_documents and not inputs.docs and not (ruling and ruling.info.paths.dataset):
+        inputs = replace(inputs, docs=with_documents.info.paths.docs)
     if given.labels is not None or given.dataset is not None:
         named = given.dataset if given.labels is None else given.labels
         inputs = replace(inputs, docs=given.docs) if given.dataset is not None else inputs
@@ -111,6 +116,10 @@ def choose_project(records: Sequence[RunRecord], given: Inputs) -> tuple[Project
             return project, f"the labels in {_nearest(file)}"
     assert newest.labels
     return project_of(replace(inputs, docs=None), newest.labels), f"the labels kept with {newest.info.name}"
+
+
+def _newest(records: Sequence[RunRecord]) -> RunRecord | None:
+    return max(reversed(records), key=lambda record: record.info.time, default=None)
 
 
 def _nearest(path: str) -> str:

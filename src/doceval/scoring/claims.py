@@ -6,7 +6,7 @@ from functools import lru_cache
 
 from doceval.core.rules import Rule, fold_name
 from doceval.core.scorecard import Quote
-from doceval.core.verdict import FieldPath, Verdict
+from doceval.core.verdict import FieldPath, Verdict, row_of
 from doceval.outputs.claims import Claim
 from doceval.outputs.envelope import Opened
 from doceval.scoring.matching import Matcher
@@ -24,10 +24,13 @@ def attach_claims(matcher: Matcher, verdicts: list[Verdict], claims: Sequence[tu
     for verdict in verdicts:
         if verdict.output_row is None:
             continue
-        last_row = max((at for at, part in enumerate(verdict.path) if type(part) is int), default=-1)
-        found = by_field.get(_address(root, verdict.output_row + verdict.path[last_row + 1 :]), ())
-        verdict.confidence = min((one.confidence for one in found if one.confidence is not None), default=None)
-        verdict.place = next((one.place for one in found if one.place), None)
+        own_path = (
+            verdict.output_row + verdict.path[len(row_of(verdict.path)) :] if verdict.output_row else verdict.path
+        )
+        for claim in by_field.get(_address(root, own_path), ()):
+            verdict.place = verdict.place or claim.place
+            if claim.confidence is not None and (verdict.confidence is None or claim.confidence < verdict.confidence):
+                verdict.confidence = claim.confidence
 
 
 def _field_of(path: FieldPath) -> FieldPath:

@@ -199,7 +199,7 @@ class _Walk:
         for at, other in enumerate(invented, max(labels, default=-1) + 1):
             self._add_invented(columns, (*path, at), (*row, other), outputs[other], INVENTED_ROW)
         right = len(whole)
-        if len(tried) > 1 and columns.rule.order != "ordered":
+        if len(tried) > 1 and right < len(labels) and columns.rule.order != "ordered":
             # The pairing with the most right cells may part two equal rows, which are a right item all the same.
             parted = self._contents(columns, (labels[at] for at in {at for at, _ in tried} - whole.keys()))
             rivals = self._contents(columns, (outputs[at] for at in {at for _, at in tried} - set(whole.values())))
@@ -222,6 +222,11 @@ def _partners(
         found = {at: outcomes(at, at) for at in labels if at in outputs}
         return {at: at for at, cells in found.items() if Outcome.RIGHT in cells or Outcome.RIGHT_EMPTY not in cells}
     rows, others = list(labels), list(outputs)
+    # Most outputs copy a table as it stands, and no pairing is better than one in which every cell is right.
+    if list(labels.values()) == list(outputs.values()):
+        trials = (set(outcomes(at, other)) - {Outcome.RIGHT_EMPTY} for at, other in zip(rows, others, strict=True))
+        if all(cells == {Outcome.RIGHT} for cells in trials):
+            return dict(zip(rows, others, strict=True))
 
     def weigh(at: int, other: int) -> int:
         cells = outcomes(rows[at], others[other])

@@ -7,6 +7,7 @@ from doceval.core.patterns import regex
 
 CJK = "\u1100-\u11ff\u2e80-\u9fff\uac00-\ud7af\uf900-\ufaff\U00020000-\U0003134f"
 
+_ASCII = regex(r"[\0-\x7f]+")
 _INVISIBLE = regex("[\u00ad\u061c\u200b-\u200f\u202a-\u202e\u2060\u2066-\u2069\ufe0e\ufe0f\ufeff]")
 _PUNCTUATION = {
     **dict.fromkeys("‘’‚‛ʼ′׳", "'"),
@@ -38,9 +39,14 @@ def normalise(text: str) -> str:
     """Fold everything but letter case."""
     if text.isascii():
         return " ".join(text.split())
-    text = _SMALL_DIGITS.sub(_set_apart, _INVISIBLE.sub("", text))
-    text = _RESPELLED.sub(_respell, unicodedata.normalize("NFKC", text))
-    return _SPACE_BESIDE_CJK.sub("", " ".join(text.split()))
+    # Each pass is slow, and most texts have only a few characters that are not ASCII, which show if it is needed.
+    if _INVISIBLE.search(unusual := _ASCII.sub("", text)) or _SMALL_DIGITS.search(unusual):
+        text = _SMALL_DIGITS.sub(_set_apart, _INVISIBLE.sub("", text))
+    text = unicodedata.normalize("NFKC", text)
+    if _RESPELLED.search(unusual := _ASCII.sub("", text)):
+        text = _RESPELLED.sub(_respell, text)
+    text = " ".join(text.split())
+    return _SPACE_BESIDE_CJK.sub("", text) if max(unusual, default="") >= CJK[0] else text
 
 
 def _set_apart(match: re.Match[str]) -> str:

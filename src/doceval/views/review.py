@@ -55,7 +55,7 @@ class ReviewPage:
             "progress": sentences(
                 phrase("{count} of {total} cells are decided.", count=done.cells_decided, total=done.cells),
                 phrase(
-                    "Of {documents}, {passed} are passed and {audited} have a whole label.",
+                    "{documents}: {passed} passed, {audited} with a whole label.",
                     documents=documents_counted(done.documents),
                     passed=done.passed,
                     audited=done.audited,

@@ -45,7 +45,7 @@ def run_view(result: RunResult) -> Object:
         "fixes": [
             {
                 "field": fix.field,
-                "why": words.sentence(words.meaning(fix.cause), words.remedy(fix.cause)),
+                "why": words.sentence(words.meaning(fix.cause), words.remedy(result, fix)),
                 "text": words.points_lost(fix),
                 "count": counted(fix.count, "{count} value", "{count} values"),
                 "length": fix.points / (result.fix_first[0].points or 1),
