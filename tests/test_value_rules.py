@@ -1,6 +1,11 @@
 """Small differences that make a value, a reply or a quote wrong."""
 
+import json
+import subprocess
+import sys
+
 import pytest
+from conftest import TESTS
 
 import doceval
 
@@ -52,3 +57,14 @@ def test_a_set_keeps_items_that_differ_in_their_words(items):
 
 def test_one_at_night_is_not_one_in_the_afternoon():
     assert (matches("20:00", "晚上8点"), matches("13:00", "晚上1点")) == (True, False)
+
+
+def test_the_names_of_months_and_currencies_are_those_that_their_tool_makes():
+    made = json.loads(
+        subprocess.run([sys.executable, TESTS.parent / "tools/make_names.py"], capture_output=True, check=True).stdout
+    )
+    kept = json.loads((TESTS.parent / "src/doceval/values/names.json").read_bytes())
+    for kind in ("months", "days", "currencies"):
+        # A newer Babel has a few other names.
+        same = sum(made[kind].get(name) == meaning for name, meaning in kept[kind].items())
+        assert same >= (1 if made["source"] == kept["source"] else 0.9) * len(kept[kind]) > 300

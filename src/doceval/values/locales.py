@@ -1,19 +1,13 @@
-"""Month, weekday and currency names. Babel's data is slow to load, so each table waits until a value needs it."""
+"""Month, weekday and currency names."""
 
 import calendar
+import json
 import re
 import unicodedata
-from collections import defaultdict
 from functools import cache
+from pathlib import Path
+from typing import Any
 
-from doceval.values.text import fold
-
-_LANGUAGES = "en de fr es pt it nl sv da nb fi pl cs sk sl hr hu ro bg el ru uk tr et lv lt ca id ms he ar hi".split()
-# Their own signs for their own money are in wide use. Other locales' signs collide with units: KM, m, L.
-_CURRENCY_LOCALES = (
-    "en_US en_CA en_ZA en_PK en_IN en_SG en_AU en_NZ en_HK es_MX es_AR es_CL es_CO sv_SE da_DK nb_NO is_IS pl_PL "
-    "cs_CZ hu_HU bg_BG ru_RU tr_TR uk_UA th_TH ms_MY id_ID ja_JP zh_CN"
-).split()
 _CURRENCY_WORDS = {
     "rmb": "CNY", "元": "¥", "圆": "¥", "yuan": "CNY", "円": "JPY", "yen": "JPY", "원": "KRW", "euros": "EUR",
     "dollar": "$", "dollars": "$", "rupees": "rs", "lei": "RON", "tl": "TRY", "руб": "RUB", "s$": "SGD", "c$": "CAD",
@@ -37,35 +31,12 @@ _ENGLISH_MONTHS = {
 def month_number(word: str, take_foreign_abbreviations: bool) -> int | None:
     if word in _ENGLISH_MONTHS or not (take_foreign_abbreviations or len(word) > 3 or word in ("mai", "maj", "mei")):
         return _ENGLISH_MONTHS.get(word)
-    return _names("months").get(word)
+    return _names()["months"].get(word)
 
 
 def weekday_number(word: str) -> int | None:
     """Monday is 0."""
-    return {"tues": 1, "thur": 3, "thurs": 3}.get(word) or _names("days").get(word)
-
-
-@cache
-def _names(kind: str) -> dict[str, int]:
-    from babel import Locale
-
-    meanings = defaultdict(set)
-    english: dict[str, int] = {}
-    for language in _LANGUAGES:
-        for context in ("format", "stand-alone"):
-            for width in ("wide", "abbreviated"):
-                for number, name in getattr(Locale(language), kind)[context][width].items():
-                    word = fold(name).rstrip(".").removeprefix("de ").removeprefix("d'")
-                    meanings[word].add(number)
-                    meanings[_without_accents(word)].add(number)
-                    if language == "en":
-                        english[word] = number
-    # "listopad" is October in Croatian and November in Polish, so it names no month.
-    return {word: min(numbers) for word, numbers in meanings.items() if len(numbers) == 1} | english
-
-
-def _without_accents(word: str) -> str:
-    return "".join(char for char in unicodedata.normalize("NFD", word) if not unicodedata.combining(char))
+    return {"tues": 1, "thur": 3, "thurs": 3}.get(word) or _names()["days"].get(word)
 
 
 def currency_named(word: str, is_money: bool) -> str | None:
@@ -77,39 +48,18 @@ def currency_named(word: str, is_money: bool) -> str | None:
     if named := _NAMED_YUAN.fullmatch(word):
         word = named[1]
     word = _CURRENCY_WORDS.get(word.rstrip("."), word.rstrip("."))
-    codes = _currencies().get(word.lower())
+    codes = _names()["currencies"].get(word.lower())
     if codes is None:
         return word if len(word) == 1 and unicodedata.category(word) == "Sc" and word != "¢" else None
     return min(codes) if len(codes) == 1 else word
 
 
 def possible_currencies(unit: str) -> set[str]:
-    return _currencies().get(unit.lower(), {unit})
+    return set(_names()["currencies"].get(unit.lower(), [unit]))
 
 
 @cache
-def _currencies() -> dict[str, set[str]]:
-    from babel import Locale
-    from babel.core import get_global
-
-    in_use = {
-        territory: [code for code, _, end, is_tender in history if is_tender and end is None]
-        for territory, history in get_global("territory_currencies").items()
-    }
-    codes = {code for found in in_use.values() for code in found} | {"BGN", "HRK"}
-    english, chinese = Locale("en"), Locale("zh")
-    signs = defaultdict(set)
-    for code in codes:
-        name = english.currencies.get(code, code)
-        for sign in (code, english.currency_symbols.get(code, code), name, f"{name}s", chinese.currencies.get(code)):
-            signs[fold(sign or code)].add(code)
-        if name.endswith("Dollar"):
-            signs[f"{code[:2].lower()}$"].add(code)
-            signs["$"].add(code)
-    for identifier in _CURRENCY_LOCALES:
-        language, territory = identifier.split("_")
-        locale = Locale(language, territory) if language in ("en", "es") else Locale(language)
-        for code in in_use[territory]:
-            signs[fold(locale.currency_symbols.get(code, code)).rstrip(".")].add(code)
-    signs["rs"].add("INR")
-    return dict(signs)
+def _names() -> dict[str, dict[str, Any]]:
+    """`tools/make_names.py` writes these from Unicode's CLDR, whose own files take a quarter of a second to load."""
+    tables: dict[str, dict[str, Any]] = json.loads(Path(__file__).with_name("names.json").read_bytes())
+    return tables
