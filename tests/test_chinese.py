@@ -91,6 +91,8 @@ def test_the_catalogue_has_nothing_that_the_source_has_lost():
         ("a.csv, line 3: 'x: no answer' is repeated; it is also at a.csv, line 2", "a.csv 第 3 行：'x: no answer' 重复了；另一处在 a.csv 第 2 行"),
         ("label: 'Field' is not in the text", "label：原文中没有 'Field'"),
         ("m: 3 unreadable, and counted as wrong: 2 × the JSON is cut off; 1 × the reply is empty.", "m：3 个回答无法读取，按错误计：2 × JSON 不完整；1 × 回答是空的。"),
+        ("int() argument must be a string, not 'list'", "int() argument must be a string, not 'list'"),
+        ("f.json: total: tolerance must be a number from 0, not -1", "f.json: total：tolerance 必须是非负数，而不是 -1"),
         ("HTTP 500: Try later. Or not", "HTTP 500: Try later. Or not"),
     ],
 )  # fmt: skip

@@ -67,7 +67,7 @@ def pair_names(
     labels: Sequence[str], others: Sequence[str], where_label: Where, where_other: Where, *, are_documents: bool = False
 ) -> list[int | None]:
     """For each label, the index of the other name that has its stem and doesn't contradict it."""
-    agree = _fit if are_documents else _output_test(labels, others)
+    agree = _agree if are_documents else _output_test(labels, others)
     partners = _pair(labels, others, where_label, where_other, agree)
     # Among those left over, "a" also pairs with "a.xyz". A document's own extension is never dropped from a label.
     for cuts_labels in (False,) if are_documents else (False, True):
@@ -198,6 +198,10 @@ def _clash(label: str, other: str) -> list[str]:
     if len({_SPELLINGS.get(one, one) for one in (extension, other_extension) if one}) > 1:
         parts.append("extension")
     return parts
+
+
+def _agree(label: str, other: str) -> bool:
+    return not _clash(label, other)
 
 
 def _fit(label: str, other: str) -> tuple[int, ...]:
