@@ -161,6 +161,11 @@ def test_an_email_keeps_every_body(part):
         assert "Total für: 5" in document_text(b"Subject: Invoice\n" + content, "a.eml")
 
 
+def test_an_email_with_no_mime_headers_has_its_subject_decoded():
+    content = "From: Zoë <z@example.com>\nSubject: =?utf-8?b?5Y+R56Wo?=\n\nTotal für: 5".encode()
+    assert document_text(content, "a.eml") == "From: Zoë <z@example.com>\nSubject: 发票\n\nTotal für: 5"
+
+
 def test_a_stated_encoding_overrules_detection_and_spares_utf8(folder):
     folder.write("l.csv", "filename,v\na,œ€\n".encode("iso-8859-15"))
     folder.write("p.csv", "filename,v\na,œ€\n")

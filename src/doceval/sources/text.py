@@ -71,7 +71,8 @@ def email_message(data: bytes) -> Any:
 
     message = email.message_from_bytes(data.removeprefix(BOM_UTF8), policy=email.policy.default)
     is_encoded = message.is_multipart() or message.get_param("charset") or message["Content-Transfer-Encoding"]
-    return message if is_encoded else None
+    has_encoded_words = any("=?" in str(value) for _, value in message.raw_items())
+    return message if is_encoded or has_encoded_words else None
 
 
 def part_text(part: Any, path: str, decoder: Decoder) -> str:
