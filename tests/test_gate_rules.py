@@ -47,3 +47,17 @@ def test_the_winner_of_a_race_still_faces_its_baseline_on_every_document():
     raced = run(8, race=True, baseline="baseline.json")
     assert (raced.race.winner, raced.race.variants[0].documents, raced.passed) == ("good × p", 100, False)
     assert raced.race.variants[1].documents < 100
+
+
+@pytest.mark.parametrize("field", ["tax", "rows[].tax"])
+def test_a_crash_gets_no_field_through_a_gate_that_an_invention_fails(field):
+    taxed = {"n": 1, "tax": 2, "rows": [{"tax": 2}]}
+    labels = {"a": taxed, "b": taxed, "c": taxed, "d": {"n": 1}}
+
+    def failures(last, least):
+        return doceval.score_predictions(labels, labels | {"d": last}, fail_under={field: least}).failed_gates
+
+    crash = {"__meta__": {"error": "crash"}}
+    assert [len(failures(last, 0.76)) for last in ({"n": 1}, taxed, crash)] == [0, 1, 1]
+    assert failures(taxed, 0.75) == failures(crash, 0.75) == []
+    assert failures(crash, 0.76)[0].endswith(f"{field} is 75.00% with every failure counted against it, under 76%")

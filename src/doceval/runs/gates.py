@@ -11,9 +11,13 @@ from doceval.core.rules import fold_name
 from doceval.reports.words import left_out_words
 from doceval.runs.project import Project
 from doceval.scoring.columns import cells_of, flatten
+from doceval.stats.totals import worst_accuracy
 
 # A field, or None for overall accuracy, and the least accuracy that passes.
 Gate = tuple[str | None, float]
+
+# Only the noise of adding shares up is forgiven.
+_NOISE = 1e-12
 
 
 def read_gates(given: Any) -> list[Gate]:
@@ -61,6 +65,8 @@ def failed_gates(result: RunResult, gates: Sequence[Gate], allow_missing: bool) 
                 name: stats.accuracy for name, stats in result.by_field.items() if fold_name(name) == fold_name(field)
             }
         for subject, accuracy in (found or {str(field): 0.0}).items():
-            # Only the noise of adding shares up is forgiven.
-            if accuracy < least - 1e-12:
-                yield f"{result.extractor_name}: {subject} is {percent(accuracy, 2)}, under {least * 100:g}%"
+            name, floor = result.extractor_name, f"{least * 100:g}"
+            if accuracy < least - _NOISE:
+                yield f"{name}: {subject} is {percent(accuracy, 2)}, under {floor}%"
+            elif field and result.failed and (worst := worst_accuracy(result.documents, subject)) < least - _NOISE:
+                yield f"{name}: {subject} is {percent(worst, 2)} with every failure counted against it, under {floor}%"

@@ -2,7 +2,7 @@
 
 import heapq
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from operator import add, attrgetter
 
 from doceval.core.figures import ratio
@@ -44,6 +44,16 @@ def column_counts(shape: Shape) -> dict[str, list[int]]:
         count[0] += cells * (outcome in _RIGHT)
         count[2 if outcome == Outcome.INVENTED else 1] += cells
     return counts
+
+
+def worst_accuracy(units: Iterable[DocResult], column: str) -> float:
+    """A column's accuracy if each failure had invented a value wherever its label lacks the column."""
+    earned, size = 0.0, 0
+    for unit in units:
+        right, labelled, invented = column_counts(shape_of(unit)).get(column, (0, 0, 0))
+        earned += credit(right, labelled, invented)
+        size += labelled or bool(invented) or unit.error is not None
+    return ratio(earned, size) or 0.0
 
 
 class Totals:
