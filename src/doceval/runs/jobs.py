@@ -151,9 +151,11 @@ def _language_notes(templates: dict[str, Template], system: str | None, language
         return []
     if is_default:
         return ["The default prompt is in Chinese, as the language is zh. --language en asks in English."]
-    texts = {name: f"{system or ''}{one.source}" for name, one in templates.items()}
+    shared = Template(system or "", "'system'")
     names = [
-        name for name, text in texts.items() if re.search(r"\{\{ *schema *\}\}", text) and not _CHINESE.search(text)
+        name
+        for name, one in templates.items()
+        if (one.uses(SCHEMA) or shared.uses(SCHEMA)) and not _CHINESE.search(shared.source + one.source)
     ]
     note = f"{{{{schema}}}} puts Chinese instructions into prompts that have no Chinese ({', '.join(names)})."
     return [f"{note} --language en asks in English."] if names else []
