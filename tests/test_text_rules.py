@@ -66,7 +66,7 @@ def test_the_top_level_sets_a_default_that_a_field_overrules():
     assert [field.cause for field in card.fields] == [None, "punctuation", "letter_case"]
 
 
-@pytest.mark.parametrize("missing", [np.nan, np.float32("nan"), np.datetime64("NaT"), np.timedelta64("NaT")])
+@pytest.mark.parametrize("missing", [np.nan, np.float32("nan"), np.datetime64("NaT"), np.timedelta64("NaT", "s")])
 def test_numpys_missing_values_are_empty(missing):
     assert verdict(None, missing).match
 
